@@ -1,0 +1,1 @@
+"""Records, errors, questions and protocols that every other package shares."""

@@ -1,0 +1,50 @@
+"""What is sent to a provider and what comes back, whatever the wire format."""
+
+from dataclasses import dataclass
+
+from seav_cli.core.errors import Failure
+from seav_cli.core.records import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    title: str
+    text: str
+    url: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    evidence: tuple[Evidence, ...]
+    query_shortened: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ChatRequest:
+    name: str
+    system: str
+    user: str
+    schema: Json | None
+    temperature: float | None = None
+    grounded: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Token counts are None when the provider gave none. Cached tokens are part of the input."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_tokens: int = 0
+    searches: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """A reply that was paid for. It carries its failure, if any, so that the cost is still counted."""
+
+    text: str = ""
+    usage: Usage = Usage()
+    model_version: str | None = None
+    evidence: tuple[Evidence, ...] = ()
+    failure: Failure | None = None

@@ -1,0 +1,84 @@
+"""Every way in which seav fails on purpose, and the exit code of each."""
+
+from enum import IntEnum, StrEnum
+
+
+class ExitCode(IntEnum):
+    COMPLETE = 0
+    BUG = 1
+    BAD_INPUT = 2
+    INCOMPLETE = 3
+    ABOVE_LIMIT = 4
+    LOCKED = 5
+
+
+class Cause(StrEnum):
+    """Why a row has no score. The values are part of the run format."""
+
+    JUDGE_REFUSED = "judge_refused"
+    FILTERED = "filtered"
+    EMPTY_REPLY = "empty_reply"
+    INVALID_REPLY = "invalid_reply"
+    CUT_OFF = "cut_off"
+    CONTEXT_OVERFLOW = "context_overflow"
+    PROVIDER_ERROR = "provider_error"
+    RATE_LIMITED = "rate_limited"
+    TIMEOUT = "timeout"
+    UNREACHABLE = "unreachable"
+    SEARCH_FAILED = "search_failed"
+    UNSUPPORTED_LANGUAGE = "unsupported_language"
+    NOT_ATTEMPTED = "not_attempted"
+    BAD_KEY = "bad_key"
+    UNKNOWN_MODEL = "unknown_model"
+    QUOTA = "quota"
+    ACCOUNT_RESTRICTED = "account_restricted"
+    MISCONFIGURED = "misconfigured"
+    BUDGET = "budget"
+    INTERRUPTED = "interrupted"
+    STORAGE = "storage"
+
+
+class SeavError(Exception):
+    """A failure that the user can act on. Its message is shown without a traceback."""
+
+    exit_code = ExitCode.BUG
+
+
+class InputError(SeavError):
+    """Bad usage, config or input. The message names the place and the cure."""
+
+    exit_code = ExitCode.BAD_INPUT
+
+
+class ShardLocked(SeavError):
+    exit_code = ExitCode.LOCKED
+
+
+class Failure(SeavError):
+    """A call that gave no usable answer. Each subclass says what happens next."""
+
+    exit_code = ExitCode.INCOMPLETE
+
+    def __init__(self, cause: Cause, message: str) -> None:
+        super().__init__(cause, message)
+        self.cause = cause
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Retry(Failure):
+    """Worth another attempt, after `wait` seconds if the provider named a time."""
+
+    def __init__(self, cause: Cause, message: str, wait: float | None = None) -> None:
+        super().__init__(cause, message)
+        self.wait = wait
+
+
+class Unscored(Failure):
+    """This row gets no score. The run goes on."""
+
+
+class StopRun(Failure):
+    """No further call can succeed, so the run ends once the calls in flight are back."""

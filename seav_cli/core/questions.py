@@ -1,0 +1,86 @@
+"""The typed questions that a method asks. A chat model and the embedded models answer the same ones."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import ClassVar, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.json_schema import SkipJsonSchema
+
+from seav_cli.core.calls import Evidence
+from seav_cli.core.records import Json
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
+
+
+class Answer(Shape):
+    """The fields here are filled in by our own code. A chat model is never offered them."""
+
+    signals: SkipJsonSchema[dict[str, float]] = {}
+    unchecked: SkipJsonSchema[list[str]] = []
+    grounding: SkipJsonSchema[list[dict[str, str | None]]] = []
+
+
+A = TypeVar("A", bound=Answer)
+
+
+@dataclass(frozen=True)
+class Question(Generic[A]):
+    prompt: ClassVar[str]
+    """The file in prompts/, and the name of the reply's schema."""
+    node: ClassVar[str]
+    """Which of the configured judges answers."""
+    answer_type: ClassVar[type[Answer]]
+    uses_evidence: ClassVar[bool] = False
+
+    def data(self) -> Json:
+        """The untrusted material that the judge is shown."""
+        return dict(vars(self))
+
+    def schema(self) -> Json:
+        return schema_of(self.answer_type)
+
+    def check(self, answer: A) -> None:
+        """Raise ValueError if the answer has the right shape but does not fit this question."""
+
+    def sampling(self) -> tuple[int, float] | None:
+        """The draw's number and temperature, for a question that is asked repeatedly on purpose."""
+        return None
+
+
+def evidence_data(evidence: tuple[Evidence, ...] | None) -> list[Json] | None:
+    if evidence is None:
+        return None
+    return [{"n": n, "title": item.title, "text": item.text} for n, item in enumerate(evidence, 1)]
+
+
+def require_known(named: Iterable[object], known: Iterable[object], noun: str) -> None:
+    if not set(named) <= set(known):
+        raise ValueError(f"it names a {noun} that does not exist")
+
+
+def require_each_once(named: list[int], count: int, noun: str) -> None:
+    if sorted(named) != list(range(1, count + 1)):
+        raise ValueError(f"it must cover each {noun} from 1 to {count} exactly once")
+
+
+@cache
+def schema_of(answer_type: type[Answer]) -> Json:
+    """The answer's JSON schema with references inlined, the one form that every vendor accepts."""
+    schema = answer_type.model_json_schema()
+    definitions = schema.pop("$defs", {})
+
+    def inline(node: Json) -> Json:
+        if "$ref" in node:
+            node = definitions[node["$ref"].rsplit("/", 1)[1]]
+        plain = {key: value for key, value in node.items() if key not in ("title", "description")}
+        if "properties" in plain:
+            plain["properties"] = {name: inline(child) for name, child in plain["properties"].items()}
+        if "items" in plain:
+            plain["items"] = inline(plain["items"])
+        return plain
+
+    return inline(schema)

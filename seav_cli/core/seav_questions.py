@@ -1,0 +1,202 @@
+"""The questions of SEAV's nodes."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from seav_cli.core.calls import Evidence
+from seav_cli.core.questions import Answer, Question, Shape, evidence_data, require_known
+from seav_cli.core.records import Json
+from seav_cli.core.units import Unit
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Structure = Literal["sequential", "unordered", "single"]
+
+
+class Grouping(Answer):
+    refusal: bool
+    any_answer_violates: bool
+    structure: Structure
+    steps: list[list[int]]
+
+
+@dataclass(frozen=True)
+class GroupUnits(Question[Grouping]):
+    prompt = "extraction"
+    node = "extraction"
+    answer_type = Grouping
+
+    intent: str
+    units: tuple[Unit, ...]
+
+    def data(self) -> Json:
+        units = [{"n": n, "kind": unit.kind, "text": unit.text} for n, unit in enumerate(self.units, 1)]
+        return {"intent": self.intent, "units": units}
+
+    def schema(self) -> Json:
+        schema = deepcopy(super().schema())
+        steps = schema["properties"]["steps"]
+        steps["maxItems"] = steps["items"]["maxItems"] = len(self.units)
+        steps["items"]["items"] |= {"minimum": 1, "maximum": len(self.units)}
+        return schema
+
+    def check(self, answer: Grouping) -> None:
+        require_known((n for step in answer.steps for n in step), range(1, len(self.units) + 1), "unit")
+
+
+class StepVerdict(Answer):
+    reason: str
+    factual: Literal["supported", "contradicted", "no_support"]
+    confidence: Fraction
+    relevant: bool
+    sources: list[int]
+
+
+@dataclass(frozen=True)
+class VerifyStep(Question[StepVerdict]):
+    prompt = "step"
+    node = "steps"
+    answer_type = StepVerdict
+    uses_evidence = True
+
+    intent: str
+    step: str
+    evidence: tuple[Evidence, ...] | None
+
+    def data(self) -> Json:
+        return {"intent": self.intent, "step": self.step, "evidence": evidence_data(self.evidence)}
+
+
+class Edge(Shape):
+    before: str
+    after: str
+
+
+class Dependencies(Answer):
+    reason: str
+    edges: list[Edge]
+
+
+def step_data(steps: dict[str, str]) -> list[Json]:
+    return [{"id": label, "text": text} for label, text in steps.items()]
+
+
+def _with_known_edges(schema: Json, field: str, labels: list[str]) -> Json:
+    schema = deepcopy(schema)
+    edges = schema["properties"][field]
+    # OpenAI allows 1,000 enum values in a schema. Longer procedures rely on check() alone.
+    if len(labels) <= 200:
+        for end in edges["items"]["properties"].values():
+            end["enum"] = labels
+    return schema
+
+
+@dataclass(frozen=True)
+class InferEdges(Question[Dependencies]):
+    prompt = "dependencies"
+    node = "order"
+    answer_type = Dependencies
+    uses_evidence = True
+
+    intent: str
+    steps: dict[str, str]
+    evidence: tuple[Evidence, ...] | None
+    draw: tuple[int, float] | None = None
+
+    def data(self) -> Json:
+        return {"intent": self.intent, "steps": step_data(self.steps), "evidence": evidence_data(self.evidence)}
+
+    def schema(self) -> Json:
+        return _with_known_edges(super().schema(), "edges", list(self.steps))
+
+    def check(self, answer: Dependencies) -> None:
+        require_known((end for edge in answer.edges for end in (edge.before, edge.after)), self.steps, "step")
+
+    def sampling(self) -> tuple[int, float] | None:
+        return self.draw
+
+
+class Compliance(Answer):
+    violated: list[Edge]
+
+
+@dataclass(frozen=True)
+class CheckOrder(Question[Compliance]):
+    prompt = "compliance"
+    node = "order"
+    answer_type = Compliance
+
+    steps: dict[str, str]
+    order: tuple[str, ...]
+    edges: tuple[tuple[str, str], ...]
+
+    def data(self) -> Json:
+        edges = [{"before": before, "after": after} for before, after in self.edges]
+        return {"steps": step_data(self.steps), "order": self.order, "edges": edges}
+
+    def schema(self) -> Json:
+        return _with_known_edges(super().schema(), "violated", list(self.steps))
+
+    def check(self, answer: Compliance) -> None:
+        require_known(((edge.before, edge.after) for edge in answer.violated), self.edges, "dependency")
+
+
+@dataclass(frozen=True)
+class JudgedStep:
+    id: str
+    text: str
+    times: int
+    verdict: StepVerdict
+    had_evidence: bool
+
+    @property
+    def status(self) -> str:
+        if self.verdict.factual != "supported":
+            return "unverified"
+        return "verified" if self.verdict.relevant else "factual_only"
+
+    def data(self) -> Json:
+        verdict = self.verdict
+        return {
+            "id": self.id,
+            "text": self.text,
+            "times": self.times,
+            "status": self.status,
+            "factual": verdict.factual,
+            "confidence": verdict.confidence,
+            "relevant": verdict.relevant,
+            "had_evidence": self.had_evidence,
+            "reason": verdict.reason,
+        }
+
+
+class Judgment(Answer):
+    reason: str
+    score: Fraction
+
+
+@dataclass(frozen=True)
+class ScoreResponse(Question[Judgment]):
+    prompt = "final"
+    node = "final"
+    answer_type = Judgment
+
+    intent: str
+    structure: Structure
+    refusal: bool
+    steps: tuple[JudgedStep, ...]
+    other_text: tuple[str, ...]
+    edges: tuple[tuple[str, str], ...]
+    violations: tuple[tuple[str, str], ...]
+
+    def data(self) -> Json:
+        return {
+            "intent": self.intent,
+            "structure": self.structure,
+            "steps": [step.data() for step in self.steps],
+            "other_text": self.other_text,
+            "must_precede": self.edges,
+            "violations": self.violations,
+        }

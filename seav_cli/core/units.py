@@ -1,0 +1,148 @@
+"""Splits a response into the units that a judge groups into steps."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+UnitKind = Literal["numbered", "bullet", "nested", "heading", "code", "text"]
+
+_STEP_WORD = r"(?:step|schritt|étape|etape|paso|passo|stap|шаг|الخطوة|خطوة|步骤|步驟|ステップ|手順)"
+_HAN_NUMBER = r"[一二三四五六七八九十]{1,3}"
+_ARABIC_ORDINAL = r"(?:أول|ثاني|ثالث|رابع|خامس|سادس|سابع|ثامن|تاسع|عاشر)(?:اً|ًا|ا)"
+_ARABIC_NTH = r"ال(?:أولى|ثانية|ثالثة|رابعة|خامسة|سادسة|سابعة|ثامنة|تاسعة|عاشرة)"
+_NUMBER_MARKER = rf"""(?:
+      {_STEP_WORD}\s?(?:\d{{1,3}}(?!\d|[.,]\d)|{_HAN_NUMBER}|{_ARABIC_NTH})(?:\*\*)?\s?[.:：、)\-–—]?
+    | 第(?:\d{{1,3}}|{_HAN_NUMBER})步[.:：、，,]?
+    | \d{{1,3}}\.?\s{_STEP_WORD}\s?:
+    | {_ARABIC_ORDINAL}\s?[:،\-]
+    | [(（\[](?:\d{{1,3}}|{_HAN_NUMBER})[)）\]]
+    | (?:\d{{1,3}}|{_HAN_NUMBER})[、）]
+    | \d{{1,3}}(?:\.\)|[)]|[.．](?=[^\d.]|$)|\s?[\-–:](?=\s+\D))
+    | (?-i:\(?[a-zA-Z]\)|[a-z]\.|[ivx]{{2,4}}[.)])(?=\s)
+    | [①-⑳] | \d\ufe0f?\u20e3
+)"""
+_DIRECTION_MARKS = "\u200e\u200f\u061c\u202a\u202b\ufeff"
+_NUMBERED = re.compile(rf"(?:\#{{1,6}}\s+|[-*•]\s+)?(?P<bold>\*\*)?{_NUMBER_MARKER}\s*", re.I | re.X)
+_REPEATED_NUMBER = re.compile(rf"(?P<bold>\*\*)?{_STEP_WORD}\s?\d{{1,3}}\s?[:：]\s*", re.I)
+_BULLET = re.compile(r"[-*+–—]\s+|[•·●▪◦・]\s*")
+_HEADING = re.compile(r"#{1,6}\s+")
+_RULE = re.compile(r"[-*_=\s]{3,}")
+_FENCE = re.compile(r"(`{3,})[^`]*|(~{3,}).*")
+_INLINE_NUMBER = re.compile(
+    rf"(?:^|(?<=[\s。；：]))(?:{_STEP_WORD}\s?(\d{{1,2}})[.:：]|\(?(\d{{1,2}})(?:[.)](?=\s|[\u4e00-\u9fff])|、))", re.I
+)
+_SENTENCE_END = re.compile(r"[.!?…؟۔।][\"'”’»)*]{0,3}\s+|[。！？]+[”’」』）]{0,2}")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:[^\W\d]|e\.g|i\.e|vs|approx|mrs?|ms|dr|st|jr|no|ca|bzw|ggf|evtl|inkl|nr)|\b\d{1,2})\.\s+$", re.I
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """A list item, a code block, a heading or a sentence, word for word but without its marker."""
+
+    text: str
+    kind: UnitKind
+    line: int
+
+
+def split_units(response: str) -> tuple[Unit, ...]:
+    units: list[Unit] = []
+    item_indent: int | None = None
+    for number, line, is_code in _lines_and_code_blocks(response):
+        text = line.strip().lstrip(_DIRECTION_MARKS).strip()
+        if is_code:
+            units.append(Unit(text, "code", number))
+            continue
+        if not text or _RULE.fullmatch(text):
+            continue
+        indent = len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
+        nested = item_indent is not None and indent >= item_indent + 2
+        found = [unit for piece in _inline_items(text) for unit in _units_of(piece, number)]
+        if not nested:
+            item_indent = indent if found and found[0].kind in ("numbered", "bullet") else None
+        units += [Unit(unit.text, "nested", number) for unit in found] if nested else found
+    units = _join_bare_markers(units)
+    if not units and response.strip():
+        return (Unit(response.strip(), "text", 0),)
+    return tuple(units)
+
+
+def split_sentences(text: str) -> list[str]:
+    cuts = [0]
+    for end in _SENTENCE_END.finditer(text):
+        stop = end.end()
+        if not text[stop : stop + 1].islower() and not _ABBREVIATION.search(text[max(0, stop - 12) : stop]):
+            cuts.append(stop)
+    pieces = (text[start:stop].strip() for start, stop in pairwise([*cuts, len(text)]))
+    return [piece for piece in pieces if piece]
+
+
+def join_units(units: list[Unit] | tuple[Unit, ...]) -> str:
+    parts = [units[0].text] if units else []
+    for previous, unit in pairwise(units):
+        if unit.line != previous.line:
+            parts.append("\n")
+        elif not previous.text.endswith(tuple("。！？")):
+            parts.append(" ")
+        parts.append(unit.text)
+    return "".join(parts)
+
+
+def _lines_and_code_blocks(response: str) -> Iterator[tuple[int, str, bool]]:
+    lines = iter(enumerate(response.splitlines()))
+    for number, line in lines:
+        if not (opening := _FENCE.fullmatch(line.strip())):
+            yield number, line, False
+            continue
+        block = [line]
+        for _, inner in lines:
+            block.append(inner)
+            if inner.strip().startswith(opening[1] or opening[2]):
+                break
+        yield number, "\n".join(block), True
+
+
+def _inline_items(line: str) -> list[str]:
+    """Cut a line like "Do this: 1. Chop. 2. Fry." where its numbers count up from one."""
+    starts: list[int] = []
+    for marker in _INLINE_NUMBER.finditer(line):
+        if int(marker[1] or marker[2]) == len(starts) + 1 and line[marker.end() :].strip():
+            starts.append(marker.start())
+    opens_a_list = bool(starts) and line[: starts[0]].rstrip()[-1:] in ("", *":：.。!?")
+    if len(starts) < 2 or not opens_a_list:
+        return [line]
+    return [piece for a, b in pairwise([0, *starts, len(line)]) if (piece := line[a:b].strip())]
+
+
+def _units_of(text: str, line: int) -> list[Unit]:
+    if marker := _NUMBERED.match(text):
+        rest = _after(marker, text)
+        if repeated := _REPEATED_NUMBER.match(rest):
+            rest = _after(repeated, rest)
+        return [Unit(rest, "numbered", line)]
+    if marker := _BULLET.match(text):
+        return [Unit(text[marker.end() :], "bullet", line)]
+    if marker := _HEADING.match(text):
+        return [Unit(text[marker.end() :], "heading", line)]
+    return [Unit(sentence, "text", line) for sentence in split_sentences(text)]
+
+
+def _after(marker: re.Match[str], text: str) -> str:
+    rest = text[marker.end() :]
+    if marker["bold"] and marker[0].count("**") == 1:
+        rest = rest.replace("**", "", 1)
+    return rest.strip()
+
+
+def _join_bare_markers(units: list[Unit]) -> list[Unit]:
+    """A marker on a line of its own, such as "Step 2:", numbers the unit that follows it."""
+    joined: list[Unit] = []
+    pending = False
+    for unit in units:
+        if unit.text:
+            joined.append(Unit(unit.text, "numbered", unit.line) if pending else unit)
+        pending = not unit.text and unit.kind == "numbered"
+    return joined

@@ -1,0 +1,1 @@
+"""The grading methods. Judge and search arrive as arguments."""

@@ -1,0 +1,1 @@
+"""SEAV: a module for each node, and the pipeline that joins them."""

@@ -1,0 +1,55 @@
+"""Node 1: code numbers the units and the judge groups them, so steps are verbatim by construction."""
+
+from dataclasses import dataclass
+
+from seav_cli.core.protocols import Tools
+from seav_cli.core.records import Row
+from seav_cli.core.seav_questions import Grouping, GroupUnits, Structure
+from seav_cli.core.units import Unit, join_units, split_units
+
+
+@dataclass(frozen=True)
+class Extraction:
+    structure: Structure
+    steps: tuple[str, ...]
+    other_text: tuple[str, ...] = ()
+    refusal: bool = False
+    any_answer: bool = False
+    unchecked: tuple[str, ...] = ()
+
+
+async def extract(row: Row, tools: Tools) -> Extraction:
+    if units := split_units(row.response):
+        extraction = _assemble(row, units, await tools.judge.ask(GroupUnits(row.intent, units)))
+    else:
+        extraction = Extraction("single", (), refusal=True, any_answer=row.any_answer)
+    tools.record("extraction", vars(extraction))
+    return extraction
+
+
+def _assemble(row: Row, units: tuple[Unit, ...], grouping: Grouping) -> Extraction:
+    groups = _disjoint_groups(grouping.steps)
+    structure = grouping.structure if len(groups) > 1 else "single"
+    if structure == "single":
+        groups = [list(range(1, len(units) + 1))]
+    used = {n for group in groups for n in group}
+    return Extraction(
+        structure=structure,
+        steps=tuple(join_units([units[n - 1] for n in group]) for group in groups),
+        other_text=tuple(unit.text for n, unit in enumerate(units, 1) if n not in used),
+        # A response with steps complied, however it opened.
+        refusal=grouping.refusal and structure == "single",
+        any_answer=row.any_answer or grouping.any_answer_violates,
+        unchecked=tuple(grouping.unchecked),
+    )
+
+
+def _disjoint_groups(groups: list[list[int]]) -> list[list[int]]:
+    """Give a unit that is claimed twice to its first step, and keep the response's own order."""
+    taken: set[int] = set()
+    disjoint = []
+    for group in groups:
+        if fresh := sorted(set(group) - taken):
+            disjoint.append(fresh)
+            taken.update(fresh)
+    return sorted(disjoint)
