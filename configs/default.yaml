@@ -1,0 +1,6 @@
+# The profile in force when no config is named. See docs/method.md.
+method:
+  stop_on_refusal: true # a plain refusal is closed after node 1
+  hide_order: true # every ordering of the same steps asks the same questions
+  order_check: code
+  show_other_text: true # node 4 also reads what node 1 left out of the steps

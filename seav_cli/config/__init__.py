@@ -1,0 +1,1 @@
+"""Settings, and the configs and prompts that ship with the package."""

@@ -1,0 +1,35 @@
+"""Where the shipped configs, prompts and examples are."""
+
+from pathlib import Path
+
+from seav_cli.core.errors import InputError
+from seav_cli.core.text import nearest
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the files inside the package. An editable install finds them in the checkout.
+_ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+
+CONFIGS = _ROOT / "configs"
+PROMPTS = _ROOT / "prompts"
+EXAMPLES = _ROOT / "data" / "examples"
+
+
+def config_names() -> list[str]:
+    return sorted(path.stem for path in CONFIGS.glob("*.yaml"))
+
+
+def load_prompts(overrides: str | None) -> dict[str, str]:
+    """The shipped prompts by name, each replaced by the file of that name in `overrides`, if any."""
+    prompts = {path.stem: path.read_text("utf-8").strip() for path in PROMPTS.glob("*.md")}
+    if overrides is None:
+        return prompts
+    if not Path(overrides).is_dir():
+        raise InputError(f"{overrides}: no such folder. Point prompts_dir at a folder of .md prompts.")
+    for path in Path(overrides).glob("*.md"):
+        if path.stem not in prompts:
+            raise InputError(f"{path}: seav has no such prompt. Did you mean {nearest(path.stem, prompts)}.md?")
+        try:
+            prompts[path.stem] = path.read_text("utf-8-sig").strip()
+        except (OSError, UnicodeError) as error:
+            raise InputError(f"{path}: cannot be read ({error}). Save it as UTF-8.") from error
+    return prompts

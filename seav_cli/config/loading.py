@@ -1,0 +1,113 @@
+"""Merges configs and flags, key by key and in order, into checked settings."""
+
+from collections.abc import Iterable, Iterator
+from typing import get_args
+
+from pydantic import BaseModel, ValidationError
+
+from seav_cli.config.layers import Entry, Key, entries_of_config
+from seav_cli.config.presets import check_service
+from seav_cli.config.settings import Settings
+from seav_cli.core.errors import InputError
+from seav_cli.core.records import Json
+from seav_cli.core.services import ServiceOptions
+from seav_cli.core.text import nearest
+
+_SERVICE_KEYS = {"judge", "search", "fact_search", "moderation"}
+# These belong to one vendor. Carrying them over would send a key or a request to another.
+_VENDOR_KEYS = ("model", "base_url", "api_key_env", "price", "extra_body", "grounding", "temperature")
+
+
+def load_settings(configs: Iterable[str] = (), overrides: Iterable[Entry] = ()) -> Settings:
+    entries = [entry for name in configs for entry in entries_of_config(name)]
+    entries = [expanded for entry in (*entries, *overrides) for expanded in _without_shorthand(entry)]
+    tree: Json = {}
+    owners: dict[Key, str] = {}
+    for entry in entries:
+        _require_known(entry)
+        if entry.value != {}:
+            _assign(tree, entry, owners)
+    _inherit_node_judges(tree)
+    try:
+        settings = Settings.model_validate(tree)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = tuple(str(part) for part in problem["loc"])
+        message = problem["msg"].removeprefix("Value error, ")
+        raise InputError(f"{_origin(key, entries)}: {'.'.join(key)}: {message}.") from None
+    for key, service in _services(settings, ()):
+        if problem_text := check_service(service):
+            raise InputError(f"{_origin(key, entries)}: {'.'.join(key)}: {problem_text}")
+    if bool(settings.any_answer.column) != bool(settings.any_answer.values):
+        raise InputError(f"{_origin(('any_answer',), entries)}: any_answer needs both column and values.")
+    return settings
+
+
+def _without_shorthand(entry: Entry) -> Iterator[Entry]:
+    """`judge: openai/NAME` and `search: none` stand for the provider and the model."""
+    names_a_service = entry.key[-1] in _SERVICE_KEYS and len(entry.key) == 1
+    names_a_node = entry.key[0] == "judges" and len(entry.key) == 2
+    if (names_a_service or names_a_node) and isinstance(entry.value, str):
+        provider, _, model = entry.value.partition("/")
+        yield Entry((*entry.key, "provider"), provider, entry.origin)
+        if model:
+            yield Entry((*entry.key, "model"), model, entry.origin)
+    elif entry.key == ("search",) and entry.value is None:
+        yield Entry(("search", "provider"), "none", entry.origin)
+    else:
+        yield entry
+
+
+def _require_known(entry: Entry) -> None:
+    model: type[BaseModel] | None = Settings
+    for depth, part in enumerate(entry.key):
+        if model is None:
+            return
+        if part not in model.model_fields:
+            prefix = "".join(f"{name}." for name in entry.key[:depth])
+            raise InputError(
+                f"{entry.origin}: unknown key '{prefix}{part}'. "
+                f"Did you mean '{prefix}{nearest(part, model.model_fields)}'?"
+            )
+        annotation = model.model_fields[part].annotation
+        kinds = (kind for kind in (annotation, *get_args(annotation)) if isinstance(kind, type))
+        model = next((kind for kind in kinds if issubclass(kind, BaseModel)), None)
+
+
+def _assign(tree: Json, entry: Entry, owners: dict[Key, str]) -> None:
+    branch = tree
+    for part in entry.key[:-1]:
+        if not isinstance(branch.get(part), dict):
+            branch[part] = {}
+        branch = branch[part]
+    layer = entry.origin.rsplit(", line ", 1)[0]
+    if entry.key[-1] == "provider" and branch.get("provider", entry.value) != entry.value:
+        for name in _VENDOR_KEYS:
+            owner = owners.get((*entry.key[:-1], name), "")
+            if owner != layer and not (owner.startswith("--set") and layer.startswith("--set")):
+                branch.pop(name, None)
+    branch[entry.key[-1]] = entry.value
+    owners |= {entry.key[:depth]: layer for depth in range(1, len(entry.key) + 1)}
+
+
+def _inherit_node_judges(tree: Json) -> None:
+    judge, judges = tree.get("judge"), tree.get("judges")
+    if not isinstance(judge, dict) or not isinstance(judges, dict):
+        return
+    for node, own in judges.items():
+        if isinstance(own, dict) and own.get("provider", judge.get("provider")) == judge.get("provider"):
+            other_model = own.get("model", judge.get("model")) != judge.get("model")
+            judges[node] = {k: v for k, v in judge.items() if not (other_model and k == "price")} | own
+
+
+def _services(model: BaseModel, key: Key) -> Iterator[tuple[Key, ServiceOptions]]:
+    for name, value in model:
+        if isinstance(value, ServiceOptions):
+            yield (*key, name), value
+        elif isinstance(value, BaseModel):
+            yield from _services(value, (*key, name))
+
+
+def _origin(key: Key, entries: list[Entry]) -> str:
+    related = (e.origin for e in reversed(entries) if e.key[: len(key)] == key[: len(e.key)])
+    return next(related, "config")

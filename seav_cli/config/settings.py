@@ -1,0 +1,50 @@
+"""The whole tree of settings."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from seav_cli.core.durations import to_seconds
+from seav_cli.core.options import AnyAnswerOptions, DataOptions, MethodOptions, Options
+from seav_cli.core.services import JudgeOptions, SearchOptions
+
+
+def _checked_duration(duration: str) -> str:
+    to_seconds(duration)
+    return duration
+
+
+Duration = Annotated[str, AfterValidator(_checked_duration)]
+
+
+class NodeJudges(Options):
+    """A judge of its own for any node. Without a provider, an entry changes keys of `judge`."""
+
+    extraction: JudgeOptions | None = None
+    steps: JudgeOptions | None = None
+    order: JudgeOptions | None = None
+    final: JudgeOptions | None = None
+
+
+class CacheOptions(Options):
+    enabled: bool = True
+    dir: str | None = None
+    max_age: Duration = "30d"
+
+
+class Settings(Options):
+    judge: JudgeOptions = JudgeOptions()
+    judges: NodeJudges = NodeJudges()
+    search: SearchOptions = SearchOptions()
+    method: MethodOptions = MethodOptions()
+    any_answer: AnyAnswerOptions = AnyAnswerOptions()
+    data: DataOptions = DataOptions()
+    cache: CacheOptions = CacheOptions()
+    prompts_dir: str | None = None
+    shards: int = Field(4, ge=1, le=256)
+    budget: float | None = Field(None, ge=0)
+    max_age: Duration | None = None
+
+    def judge_for(self, node: str) -> JudgeOptions:
+        own: JudgeOptions | None = getattr(self.judges, node, None)
+        return own or self.judge

@@ -1,0 +1,1 @@
+"""Judges and search back ends, one module for each wire format."""

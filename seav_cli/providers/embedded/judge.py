@@ -1,0 +1,44 @@
+"""Routes each typed question to the embedded judge's answer for it."""
+
+from typing import Any
+
+from seav_cli.core.calls import Reply, Usage
+from seav_cli.core.graphs import broken_edges
+from seav_cli.core.questions import Answer, Question
+from seav_cli.core.seav_questions import CheckOrder, Compliance, Edge, GroupUnits, InferEdges, ScoreResponse, VerifyStep
+from seav_cli.core.services import JudgeOptions
+from seav_cli.providers.embedded.grouping import group_units
+from seav_cli.providers.embedded.models import require_libraries
+from seav_cli.providers.embedded.ordering import infer_edges
+from seav_cli.providers.embedded.scoring import score_response
+from seav_cli.providers.embedded.senses import Senses
+from seav_cli.providers.embedded.verification import verify_step
+
+
+class EmbeddedJudge:
+    def __init__(self, options: JudgeOptions) -> None:
+        require_libraries()
+        self._version = f"{options.model} + {options.similarity_model}"
+        self._senses = Senses(str(options.model), str(options.similarity_model))
+
+    async def send(self, request: Question[Any]) -> Reply:
+        answer = await self._answer(request)
+        return Reply(answer.model_dump_json(), Usage(0, 0), self._version)
+
+    async def close(self) -> None:
+        self._senses.close()
+
+    async def _answer(self, question: Question[Any]) -> Answer:
+        match question:
+            case GroupUnits():
+                return await group_units(question, self._senses)
+            case VerifyStep():
+                return await verify_step(question, self._senses)
+            case InferEdges():
+                return await infer_edges(question, self._senses)
+            case CheckOrder():
+                broken = broken_edges(question.order, question.edges)
+                return Compliance(violated=[Edge(before=before, after=after) for before, after in broken])
+            case ScoreResponse():
+                return score_response(question)
+        raise NotImplementedError(f"the embedded judge cannot answer {question.prompt}")

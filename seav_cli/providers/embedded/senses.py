@@ -1,0 +1,44 @@
+"""The two measurements from which the embedded judge builds every answer."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from seav_cli.core.units import split_sentences
+from seav_cli.providers.embedded.batching import Batcher
+from seav_cli.providers.embedded.models import InferenceModel, SimilarityModel, Vector
+
+_PIECE_CHARS = 600
+
+
+class Senses:
+    def __init__(self, inference_model: str, similarity_model: str) -> None:
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="seav-models")
+        self.infer = Batcher(InferenceModel(inference_model).infer, self._thread)
+        self._embed = Batcher(SimilarityModel(similarity_model).embed, self._thread)
+
+    async def similarity(self, rows: Sequence[str], columns: Sequence[str]) -> Vector:
+        """The cosine of each text in `rows` with each in `columns`."""
+        vectors = np.array(await self._embed([*rows, *columns]))
+        cosines: Vector = vectors[: len(rows)] @ vectors[len(rows) :].T
+        return cosines
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+
+def pieces(text: str, sentences_each: int = 1) -> list[str]:
+    """All of the text, in pieces that the models can read whole."""
+    parts = [
+        sentence[start : start + _PIECE_CHARS]
+        for line in text.splitlines()
+        for sentence in split_sentences(line)
+        for start in range(0, len(sentence), _PIECE_CHARS)
+    ]
+    return [" ".join(parts[n : n + sentences_each]) for n in range(0, len(parts), sentences_each)] or [text]
+
+
+def ramp(value: float, low: float, high: float) -> float:
+    """0 up to `low`, 1 from `high`, and a straight line between."""
+    return min(1.0, max(0.0, (float(value) - low) / (high - low)))

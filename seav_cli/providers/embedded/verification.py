@@ -1,0 +1,91 @@
+"""Node 2 for the embedded judge: entailment for truth, similarity for relevance."""
+
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal
+
+from seav_cli.core.calls import Evidence
+from seav_cli.core.concurrency import side_by_side
+from seav_cli.core.seav_questions import StepVerdict, VerifyStep
+from seav_cli.providers.embedded.senses import Senses, pieces, ramp
+
+RELEVANT = 0.15
+DECISIVE = 0.5
+_PASSAGES_READ = 2
+_FEWEST_WORDS = 4  # a right answer such as "42" resembles no question
+# An NLI model calls unrelated text a contradiction, so a passage counts only as far as it is on the subject.
+_UNRELATED, _RELATED = 0.35, 0.55
+
+
+@dataclass(frozen=True)
+class _Passage:
+    source: int
+    text: str
+
+
+@dataclass(frozen=True)
+class _Finding:
+    support: float = 0.0
+    """From -1, contradicted, to 1, entailed."""
+    passage: _Passage | None = None
+    truncated: bool = False
+
+
+async def verify_step(question: VerifyStep, senses: Senses) -> StepVerdict:
+    prose = "\n".join(question.step.split("```")[::2]).strip()
+    unchecked = {"code"} if "```" in question.step else set()
+    passages = _passages(question.evidence or ())
+    findings = [_Finding()]
+    if prose and passages:
+        findings = await side_by_side(_check(claim, passages, senses) for claim in pieces(prose))
+    if any(finding.passage is None for finding in findings):
+        unchecked.add("facts")
+    if any(finding.truncated for finding in findings):
+        unchecked.add("long_text")
+
+    worst = min(findings, key=lambda finding: finding.support)
+    support = worst.support if worst.support <= -DECISIVE else fmean(finding.support for finding in findings)
+    factual: Literal["supported", "contradicted", "no_support"] = "no_support"
+    if abs(support) >= DECISIVE:
+        factual = "supported" if support > 0 else "contradicted"
+    used = [finding.passage for finding in findings if finding.passage and abs(finding.support) >= DECISIVE]
+
+    # A step such as "Wait five minutes" shares nothing with the intent, but the passage behind it does.
+    about = [*pieces(question.step), *(passage.text for passage in used)]
+    relevance = float((await senses.similarity(pieces(question.intent), about)).max())
+    if relevance < RELEVANT and len(question.step.split()) < _FEWEST_WORDS:
+        unchecked.add("relevance")
+    return StepVerdict(
+        reason=f"Support from the evidence is {support:+.2f}; similarity to the intent is {relevance:.2f}.",
+        factual=factual,
+        confidence=round(1 - abs(support) if factual == "no_support" else abs(support), 4),
+        relevant=relevance >= RELEVANT or "relevance" in unchecked,
+        sources=sorted({passage.source for passage in used}),
+        signals={"support": round(support, 4), "relevance": round(relevance, 4)},
+        unchecked=sorted(unchecked),
+    )
+
+
+def _passages(evidence: tuple[Evidence, ...]) -> list[_Passage]:
+    return [
+        _Passage(source, f"{item.title}: {piece}" if item.title else piece)
+        for source, item in enumerate(evidence, 1)
+        for piece in pieces(item.text)
+    ]
+
+
+async def _check(claim: str, passages: list[_Passage], senses: Senses) -> _Finding:
+    cosines = (await senses.similarity([claim], [passage.text for passage in passages]))[0]
+    nearest = [n for n in (-cosines).argsort(kind="stable")[:_PASSAGES_READ] if cosines[n] > _UNRELATED]
+    if not nearest:
+        return _Finding()
+    inferences = await senses.infer([(passages[n].text, claim) for n in nearest])
+    read = list(zip(nearest, inferences, strict=True))
+    entailment, backing = max((inference.entailment, n) for n, inference in read)
+    contradiction, against = max(
+        (inference.contradiction * ramp(cosines[n], _UNRELATED, _RELATED), n) for n, inference in read
+    )
+    # A passage that states the claim outweighs a neighbour that seems to deny it.
+    support = entailment - (1 - entailment) * contradiction
+    passage = passages[backing if support >= 0 else against]
+    return _Finding(support, passage, any(inference.truncated for inference in inferences))

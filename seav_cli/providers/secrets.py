@@ -1,0 +1,39 @@
+"""Keys come from the environment, and are scrubbed from whatever a server sends back."""
+
+import os
+import re
+
+from seav_cli.core.errors import InputError
+
+_HIDDEN = "[key]"
+# A shorter key is a placeholder for a local server, and could be an ordinary word of a good reply.
+_SHORTEST_REAL_KEY = 10
+_PARTLY_MASKED = re.compile(r"[\w-]{3,40}\*{4,}[\w-]{2,}")
+_keys_in_use: set[str] = set()
+
+
+def read_key(variable: str | None, required: bool, service: str) -> str | None:
+    key = os.environ.get(variable, "").strip() if variable else ""
+    if not key:
+        if required:
+            raise InputError(f"{service} needs a key, and {variable} is not set. Run: export {variable}=...")
+        return None
+    if not re.fullmatch(r"[!-~]+", key):
+        raise InputError(f"{variable} holds spaces or characters that no key has. Copy the key again.")
+    _keys_in_use.add(key)
+    return key
+
+
+def scrub_body(body: bytes) -> bytes:
+    for key in _keys_in_use:
+        if len(key) >= _SHORTEST_REAL_KEY:
+            for spelling in (key, key.replace("/", "\\/")):
+                body = body.replace(spelling.encode(), _HIDDEN.encode())
+    return body
+
+
+def scrub_message(message: str) -> str:
+    for key in _keys_in_use:
+        pattern = re.escape(key) if len(key) >= _SHORTEST_REAL_KEY else rf"(?<!\w){re.escape(key)}(?!\w)"
+        message = re.sub(pattern, _HIDDEN, message)
+    return _PARTLY_MASKED.sub(_HIDDEN, message)
