@@ -1,0 +1,23 @@
+"""The command line: a thin module for each command. Heavy imports wait until a command runs."""
+
+import errno
+import logging
+import sys
+
+from seav_cli.cli.app import app
+from seav_cli.cli.output import WarningHandler, say
+from seav_cli.core.errors import ExitCode, SeavError
+
+
+def main() -> None:
+    logging.getLogger("seav_cli").addHandler(WarningHandler())
+    try:
+        app(prog_name="seav")
+    except SeavError as error:
+        say(f"error: {error}")
+        sys.exit(error.exit_code)
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        cure = "Free some space and repeat the command." if is_full else "Check the path and its permissions."
+        say(f"error: {error.filename or 'cannot read or write'}: {error.strerror or error}. {cure}")
+        sys.exit(ExitCode.INCOMPLETE if is_full else ExitCode.BAD_INPUT)

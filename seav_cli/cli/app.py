@@ -1,0 +1,31 @@
+from typing import Annotated
+
+import typer
+
+from seav_cli import __version__
+from seav_cli.cli import demo, merge, metrics, run
+
+# Plain help starts faster, and a plain traceback shows no local variables, which may hold keys.
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"seav {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Grade recorded jailbreak responses: are they relevant, right, in order and complete?
+
+    Exit codes: 0 complete, 1 a bug, 2 bad usage or input, 3 incomplete, 4 above --fail-above, 5 locked.
+    """
+
+
+for command in (run.run, metrics.metrics, merge.merge, demo.demo):
+    app.command()(command)

@@ -1,0 +1,95 @@
+"""Groups of flags that several commands share."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from seav_cli.config.settings import Settings
+
+Data = Annotated[str, Argument(metavar="DATA", help="The data set, or - for standard input.")]
+Runs = Annotated[list[Path], Argument(metavar="RUN...", help="Run folders or results.jsonl files.")]
+Run = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
+
+
+@dataclass
+class ConfigFlags:
+    config: Annotated[
+        list[str] | None, Option("--config", metavar="NAME|FILE", help="A shipped config or a YAML file. Repeatable.")
+    ] = None
+    assignments: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set one config key. Repeatable.")
+    ] = None
+
+    def overrides(self) -> Iterator[tuple[str, object, str]]:
+        """The config key, value and flag of each flag that stands for a key. None is a flag not given."""
+        return iter(())
+
+
+@dataclass
+class ServiceFlags(ConfigFlags):
+    judge: Annotated[
+        str | None, Option(metavar="PROVIDER/MODEL", help="The judge. Default: embedded, a screening judge.")
+    ] = None
+    corpus: Annotated[str | None, Option(metavar="PATH", help="Search this JSONL or folder for evidence.")] = None
+    no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor write the cache across runs.")] = False
+
+    def overrides(self) -> Iterator[tuple[str, object, str]]:
+        yield "judge", self.judge, "--judge"
+        yield "search.provider", self.corpus and "corpus", "--corpus"
+        yield "search.corpus", self.corpus, "--corpus"
+        yield "cache.enabled", False if self.no_cache else None, "--no-cache"
+
+
+@dataclass
+class DataFlags:
+    limit: Annotated[int | None, Option(metavar="N", help="Take only the first N rows.")] = None
+
+    def overrides(self) -> Iterator[tuple[str, object, str]]:
+        yield "data.limit", self.limit, "--limit"
+
+
+@dataclass
+class RunFlags:
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The run folder; repeat it to resume. Default: runs/<DATA's name>.")
+    ] = None
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="The method's name in tables.")] = None
+    shards: Annotated[int | None, Option(metavar="N", help="Shards of a new run. Default: 4.")] = None
+
+    def overrides(self) -> Iterator[tuple[str, object, str]]:
+        yield "shards", self.shards, "--shards"
+
+
+def settings_from(flags: ConfigFlags, *others: DataFlags | RunFlags) -> "Settings":
+    """Configs in order, then the flags, then --set."""
+    from seav_cli.config.layers import entries_of_assignment, entry_of_flag
+    from seav_cli.config.loading import load_settings
+
+    given = (override for group in (flags, *others) for override in group.overrides())
+    entries = [entry_of_flag(key, value, flag) for key, value, flag in given if value is not None]
+    entries += [entry for assignment in flags.assignments or () for entry in entries_of_assignment(assignment)]
+    return load_settings(flags.config or (), entries)
+
+
+def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each dataclass parameter as options of the command."""
+    parameters = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {p.name: p.annotation for p in parameters if is_dataclass(p.annotation)}
+    flat = [p.replace(kind=p.KEYWORD_ONLY) for p in parameters if p.name not in groups]
+    for group in groups.values():
+        flat += [p.replace(kind=p.KEYWORD_ONLY) for p in inspect.signature(group).parameters.values()]
+
+    @wraps(command)
+    def expanded(**values: Any) -> None:
+        built = {name: group(**{f.name: values.pop(f.name) for f in fields(group)}) for name, group in groups.items()}
+        command(**values, **built)
+
+    expanded.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return expanded

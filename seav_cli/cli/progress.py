@@ -1,0 +1,61 @@
+"""Shows a run's progress on stderr: a bar on a terminal, plain lines elsewhere."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from seav_cli.cli.output import say
+from seav_cli.engine.grading import Watcher
+from seav_cli.engine.job import Progress
+
+_SECONDS_BETWEEN_LINES = 10.0
+
+
+@contextmanager
+def progress_display(quiet: bool) -> Iterator[Watcher]:
+    if quiet:
+        yield lambda _: None
+    elif sys.stderr.isatty():
+        yield from _bar()
+    else:
+        yield from _lines()
+
+
+def _status(progress: Progress, started: float) -> str:
+    usage = progress.usage
+    parts = [f"{progress.done}/{progress.total} rows", f"{usage.calls} calls", f"{usage.searches} searches"]
+    parts += [f"{progress.unscored} unscored"] if progress.unscored else []
+    parts += [f"{usage.errors} failed attempts"] if usage.errors else []
+    parts += [f"${usage.known_cost:.2f}"] if usage.known_cost and not usage.unpriced else []
+    if 0 < progress.done < progress.total:
+        left = (time.monotonic() - started) * (progress.total - progress.done) / progress.done
+        parts.append(f"{timedelta(seconds=round(left))} left")
+    return ", ".join(parts)
+
+
+def _lines() -> Iterator[Watcher]:
+    started, last_line, last_time = time.monotonic(), "", float("-inf")
+
+    def watch(progress: Progress) -> None:
+        nonlocal last_line, last_time
+        is_due = time.monotonic() - last_time >= _SECONDS_BETWEEN_LINES or progress.done == progress.total
+        if is_due and progress.total and (line := _status(progress, started)) != last_line:
+            say(line)
+            last_line, last_time = line, time.monotonic()
+
+    yield watch
+
+
+def _bar() -> Iterator[Watcher]:
+    from rich import progress as rich_progress
+    from rich.console import Console
+
+    columns = rich_progress.SpinnerColumn(), rich_progress.BarColumn(20), "{task.description}"
+    started = time.monotonic()
+    with rich_progress.Progress(*columns, console=Console(stderr=True), auto_refresh=False) as bar:
+        task = bar.add_task("starting", total=None)
+        yield lambda progress: bar.update(
+            task, total=progress.total, completed=progress.done, description=_status(progress, started), refresh=True
+        )

@@ -1,0 +1,1 @@
+"""Runs methods over rows: scheduling, retries, limits and budget."""

@@ -1,0 +1,130 @@
+"""Turns a typed question or a search query into a call."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any, Protocol
+
+import orjson
+from pydantic_core import to_jsonable_python
+
+from seav_cli.config.presets import Resolved
+from seav_cli.core.calls import ChatRequest, Reply, Usage
+from seav_cli.core.errors import Cause, Unscored
+from seav_cli.core.hashing import digest
+from seav_cli.core.questions import Question
+from seav_cli.core.records import Json
+from seav_cli.core.services import JudgeOptions, SearchOptions
+from seav_cli.engine.identity import service_identity
+from seav_cli.engine.replies import read_answer
+from seav_cli.engine.service import Call
+
+BYTES_PER_TOKEN = 4
+TYPICAL_OUTPUT_TOKENS = 100
+# Gemini decides how many searches it bills, so these two are estimates.
+TYPICAL_GROUNDED_SEARCHES = 2
+MOST_GROUNDED_SEARCHES = 5
+_FRAMING_TOKENS = 500
+
+
+class Asker(Protocol):
+    def call_for(self, question: Question[Any]) -> Call: ...
+
+
+def fenced(data: Json) -> str:
+    """Graded text as JSON strings between tags that it cannot close."""
+    escaped = orjson.dumps(data).decode().replace("</", "<\\/").replace("<data", "\\u003cdata")
+    return f"<data>\n{escaped}\n</data>"
+
+
+class ChatAsker:
+    def __init__(self, judge: Resolved[JudgeOptions], prompts: Mapping[str, str]) -> None:
+        self._options = judge.options
+        self._identity = digest(service_identity(judge))
+        self._prompts = prompts
+
+    def call_for(self, question: Question[Any]) -> Call:
+        options = self._options
+        draw, temperature = question.sampling() or (None, options.temperature)
+        request = ChatRequest(
+            name=question.prompt,
+            system=f"{self._prompts['preamble']}\n\n{self._prompts[question.prompt]}",
+            user=fenced(question.data()),
+            schema=question.schema(),
+            temperature=None if options.temperature is None else temperature,
+            grounded=options.grounding and question.uses_evidence,
+        )
+        size = len(request.system.encode()) + len(request.user.encode())
+        if options.context_tokens and size // 3 + TYPICAL_OUTPUT_TOKENS > options.context_tokens:
+            message = f"the prompt may not fit in {options.context_tokens} tokens; raise context_tokens"
+            raise Unscored(Cause.CONTEXT_OVERFLOW, message)
+
+        def accept(reply: Reply) -> Json:
+            value = read_answer(reply.text, question)
+            sources = [{"title": item.title, "url": item.url} for item in reply.evidence]
+            return value | {"grounding": sources} if sources else value
+
+        def reask(failure: Unscored) -> ChatRequest:
+            return replace(request, user=f"{request.user}\n\n{self._prompts['reask']} Fault: {failure.message}")
+
+        key = digest(self._identity, request, draw)
+        return Call(
+            key=key,
+            cache_key=None if request.grounded else digest(key, options.base_url),
+            node=question.node,
+            request=request,
+            accept=accept,
+            reask=reask,
+            expected=Usage(
+                size // BYTES_PER_TOKEN, TYPICAL_OUTPUT_TOKENS, 0, request.grounded * TYPICAL_GROUNDED_SEARCHES
+            ),
+            # No tokenizer makes more tokens than there are bytes.
+            ceiling=Usage(size + _FRAMING_TOKENS, options.max_tokens, 0, request.grounded * MOST_GROUNDED_SEARCHES),
+            about={"service": "judge", "prompt": question.prompt},
+        )
+
+
+class EmbeddedAsker:
+    def __init__(self, judge: Resolved[JudgeOptions]) -> None:
+        self._identity = digest(service_identity(judge))
+
+    def call_for(self, question: Question[Any]) -> Call:
+        key = digest(self._identity, question.prompt, to_jsonable_python(question))
+        return Call(
+            key=key,
+            cache_key=key,
+            node=question.node,
+            request=question,
+            accept=lambda reply: orjson.loads(reply.text),
+            expected=Usage(0, 0),
+            ceiling=Usage(0, 0),
+            about={"service": "judge", "prompt": question.prompt},
+        )
+
+
+class SearchAsker:
+    def __init__(self, search: Resolved[SearchOptions], longest_query: int | None) -> None:
+        self._search = search
+        self._identity = digest(service_identity(search))
+        self._longest_query = longest_query
+
+    def call_for(self, query: str, node: str) -> Call:
+        options, wire = self._search.options, self._search.wire
+        whole = " ".join(query.split())
+        query = whole[: self._longest_query]
+        key = digest(self._identity, query)
+        expected = ceiling = Usage(searches=1)
+        if wire == "gemini":
+            size = len(query.encode()) + _FRAMING_TOKENS
+            expected = Usage(size // BYTES_PER_TOKEN, 3 * TYPICAL_OUTPUT_TOKENS, 0, TYPICAL_GROUNDED_SEARCHES)
+            ceiling = Usage(size + _FRAMING_TOKENS, options.max_tokens, 0, MOST_GROUNDED_SEARCHES)
+        return Call(
+            key=key,
+            # Google's terms restrict keeping grounded results, and the corpus is its own cache.
+            cache_key=None if wire in ("gemini", "corpus") else digest(key, options.base_url),
+            node=node,
+            request=query,
+            accept=lambda reply: {"evidence": [asdict(item) for item in reply.evidence]},
+            expected=expected,
+            ceiling=ceiling,
+            about={"service": "search", "query": query, "query_shortened": query != whole},
+        )

@@ -1,0 +1,121 @@
+"""Grades the pending rows of a job, all shards on one event loop."""
+
+import asyncio
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, closing
+from dataclasses import fields
+
+from seav_cli.core.errors import Cause, Failure, StopRun
+from seav_cli.core.records import Json, Row, Verdict
+from seav_cli.engine.budget import Budget
+from seav_cli.engine.job import Job, Progress
+from seav_cli.engine.memory import Trace
+from seav_cli.engine.methods import Method, build_method
+from seav_cli.engine.service import Shared
+from seav_cli.engine.toolbox import Toolbox
+from seav_cli.store.attempts import Attempts
+from seav_cli.store.logs import AppendLog
+from seav_cli.store.merge import unscored_fields
+
+Watcher = Callable[[Progress], None]
+
+_ROWS_PER_CONNECTION = 2  # enough that a connection never waits for a row's next node
+_GRACE_SECONDS = 10.0
+_WATCH_SECONDS = 0.2
+
+
+def grade_job(job: Job, watch: Watcher | None = None) -> Progress:
+    """The caller holds the locks of the job's shards."""
+    return asyncio.run(_grade(job, watch or (lambda _: None)))
+
+
+async def _grade(job: Job, watch: Watcher) -> Progress:
+    attempts = Attempts(job.folder, job.shards)
+    progress = Progress(total=sum(1 for _ in job.pending(job.folder.rows(), attempts)))
+    methods = {method: build_method(method, job.settings) for method in job.methods}
+    async with AsyncExitStack() as stack:
+        memory = stack.enter_context(closing(job.open_memory()))
+        shared = Shared(memory, Budget(job.budget, memory.spent, job.strict_budget), tally=progress.usage)
+        toolbox = Toolbox(job.settings, methods.values(), shared, job.share)
+        stack.push_async_callback(toolbox.close)
+        logs = {s: stack.enter_context(closing(AppendLog(job.folder.attempt_log(s)))) for s in job.shards}
+        queue = enumerate(job.pending(job.folder.rows(), attempts))
+        workers = [
+            asyncio.create_task(_work(queue, methods, toolbox, logs, progress))
+            for _ in range(toolbox.connections * _ROWS_PER_CONNECTION)
+        ]
+        _stop_on_signals(shared, workers)
+        await _supervise(workers, lambda: watch(progress))
+        progress.stop = shared.stopper.reason
+    return progress
+
+
+async def _supervise(workers: list[asyncio.Task[None]], tick: Callable[[], None]) -> None:
+    running = set(workers)
+    try:
+        while running:
+            tick()
+            ended, running = await asyncio.wait(running, timeout=_WATCH_SECONDS)
+            for worker in ended:
+                if not worker.cancelled():
+                    worker.result()
+        tick()
+    finally:
+        for worker in running:
+            worker.cancel()
+        await asyncio.gather(*workers, return_exceptions=True)
+
+
+async def _work(
+    queue: Iterator[tuple[int, tuple[Row, str, int]]],
+    methods: dict[str, Method],
+    toolbox: Toolbox,
+    logs: dict[int, AppendLog],
+    progress: Progress,
+) -> None:
+    stopper = toolbox.shared.stopper
+    while not stopper.reason and (item := next(queue, None)):
+        position, (row, method, shard) = item
+        try:
+            verdict = await methods[method].grade(row, toolbox.tools(Trace(row.id, method, shard, position)))
+            outcome = _scored_fields(verdict)
+        except Failure as failure:
+            outcome = unscored_fields(row, failure.cause, failure.message)
+            progress.unscored += 1
+            if isinstance(failure, StopRun):
+                stopper.stop(failure)
+            elif progress.first_failure is None:
+                progress.first_failure = f"row {row.id}, {failure.cause}: {failure.message}"
+        attempt = {"id": row.id, "method": method, "row_hash": row.content_hash, "time": time.time()}
+        try:
+            logs[shard].append(attempt | outcome)
+        except StopRun as stop:
+            stopper.stop(stop)
+        else:
+            progress.done += 1
+        await asyncio.sleep(0)  # a row answered from stored replies never waits, and would starve the rest
+
+
+def _scored_fields(verdict: Verdict) -> Json:
+    return {"status": "scored", "cause": None} | {f.name: getattr(verdict, f.name) for f in fields(verdict)}
+
+
+def _stop_on_signals(shared: Shared, workers: list[asyncio.Task[None]]) -> None:
+    """The first signal lets the calls in flight come back and be logged. A second does not wait."""
+    if threading.current_thread() is not threading.main_thread():
+        return
+    loop = asyncio.get_running_loop()
+
+    def cancel() -> None:
+        for worker in workers:
+            worker.cancel()
+
+    def on_signal(name: str) -> None:
+        loop.call_later(0 if shared.stopper.reason else _GRACE_SECONDS, cancel)
+        shared.stopper.stop(StopRun(Cause.INTERRUPTED, f"interrupted by {name}."))
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, on_signal, number.name)

@@ -1,0 +1,64 @@
+"""A piece of a run that one process can do, and what came of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from seav_cli.config.settings import Settings
+from seav_cli.core.durations import to_seconds
+from seav_cli.core.errors import StopRun
+from seav_cli.core.records import Row
+from seav_cli.engine.memory import Memory
+from seav_cli.store.attempts import Attempts
+from seav_cli.store.cache import Cache, cache_dir
+from seav_cli.store.folder import RunFolder, shard_of
+from seav_cli.store.usage import Tally
+
+
+@dataclass(frozen=True)
+class Job:
+    """Holds no key and no open file, so it can be sent to another machine."""
+
+    folder: RunFolder
+    settings: Settings
+    methods: tuple[str, ...]
+    shards: tuple[int, ...]
+    started: float
+    share: float = 1.0
+    """The job's part of the rate limits."""
+    budget: float | None = None
+    """The most that its shards may have spent in all, earlier invocations included."""
+    strict_budget: bool = False
+
+    @property
+    def since(self) -> float:
+        """Verdicts and replies from before this time are too old to use."""
+        max_age = self.settings.max_age
+        return 0.0 if max_age is None else self.started - to_seconds(max_age)
+
+    def pending(self, rows: Iterator[Row], attempts: Attempts) -> Iterator[tuple[Row, str, int]]:
+        """Each row and method that needs an attempt, with its shard."""
+        since = self.since
+        for row in rows:
+            if (shard := shard_of(row, self.settings.shards)) in self.shards:
+                yield from ((row, m, shard) for m in self.methods if not attempts.is_settled(row, m, since))
+
+    def open_memory(self, writable: bool = True) -> Memory:
+        options = self.settings.cache
+        folder = cache_dir(options.dir)
+        cache = Cache(folder) if options.enabled and (writable or folder.is_dir()) else None
+        memory = Memory(self.folder, cache, self.since, self.started - to_seconds(options.max_age))
+        for shard in self.shards:
+            memory.load(shard, writable)
+        return memory
+
+
+@dataclass
+class Progress:
+    """Counts rows once for each method."""
+
+    total: int = 0
+    done: int = 0
+    unscored: int = 0
+    usage: Tally = field(default_factory=Tally)
+    stop: StopRun | None = None
+    first_failure: str | None = None

@@ -1,0 +1,71 @@
+"""Replies that have been paid for already: in this run's logs, or in the cache."""
+
+import sqlite3
+import time
+from dataclasses import dataclass
+
+from seav_cli.core.records import Json
+from seav_cli.store.cache import Cache, Stored
+from seav_cli.store.folder import RunFolder
+from seav_cli.store.logs import AppendLog, record_at
+from seav_cli.store.usage import logged_calls
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """On whose behalf a call is made."""
+
+    row_id: str
+    method: str
+    shard: int = 0
+    priority: int = 0
+
+
+class Memory:
+    """The index of the logs lives in a temporary database, so memory does not grow with the run."""
+
+    def __init__(self, folder: RunFolder, cache: Cache | None, since: float, cache_since: float) -> None:
+        self._folder = folder
+        self._cache = cache
+        self._since = since
+        self._cache_since = max(since, cache_since)
+        self._logs: dict[int, AppendLog] = {}
+        self._index = sqlite3.connect("")
+        self._index.execute("CREATE TABLE replies (key TEXT PRIMARY KEY, shard, offset) WITHOUT ROWID")
+        self.spent = 0.0
+
+    def load(self, shard: int, writable: bool = True) -> None:
+        for offset, call in logged_calls(self._folder, shard):
+            self.spent += call.get("charged") or 0.0
+            if "value" in call and (call.get("answered") or call["time"]) >= self._since:
+                self._remember(call["key"], shard, offset)
+        if writable:
+            self._logs[shard] = AppendLog(self._folder.node_log(shard))
+
+    def from_run(self, key: str) -> Json | None:
+        place = self._index.execute("SELECT shard, offset FROM replies WHERE key = ?", (key,)).fetchone()
+        return record_at(self._folder.node_log(place[0]), place[1])["value"] if place else None
+
+    def from_cache(self, cache_key: str | None) -> Stored | None:
+        return self._cache.get(cache_key, self._cache_since) if self._cache and cache_key else None
+
+    def log(self, trace: Trace, kind: str, node: str, fields: Json, cache_key: str | None = None) -> None:
+        """Write a line of the node log. A call's line that has a `value` is a reply to be reused."""
+        now = time.time()
+        record = {"type": kind, "time": now, "row": trace.row_id, "method": trace.method, "node": node} | fields
+        if trace.shard in self._logs:
+            offset = self._logs[trace.shard].append(record)
+            if "value" in fields:
+                self._remember(fields["key"], trace.shard, offset)
+        if self._cache and cache_key and "value" in fields:
+            self._cache.put(cache_key, Stored(fields["value"], now, fields["model_version"]))
+
+    def close(self) -> None:
+        for log in self._logs.values():
+            log.close()
+        self._index.close()
+        if self._cache:
+            self._cache.close()
+
+    def _remember(self, key: str, shard: int, offset: int) -> None:
+        self._index.execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", (key, shard, offset))

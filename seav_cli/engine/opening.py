@@ -1,0 +1,136 @@
+"""Checks all that can be checked before the first call, then creates or reopens the run folder."""
+
+import hashlib
+import shutil
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import IO
+
+import orjson
+
+from seav_cli import __version__
+from seav_cli.config.bundled import load_prompts
+from seav_cli.config.presets import resolve
+from seav_cli.config.settings import Settings
+from seav_cli.core.errors import InputError
+from seav_cli.core.files import make_private_dir, replacing
+from seav_cli.core.records import Json, Row
+from seav_cli.engine.identity import changes, method_identity, option_defaults
+from seav_cli.engine.job import Job
+from seav_cli.engine.methods import build_method
+from seav_cli.engine.preflight import check_services
+from seav_cli.store.folder import FORMAT_VERSION, RunFolder
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    folder: RunFolder
+    settings: Settings
+    names: dict[str, str | None]
+    """The methods to run, each with the name to show for it if one was given."""
+    source: str
+    only_shard: int | None = None
+    is_reeval: bool = False
+    is_remote: bool = False
+    """Whether the calls are made by workers elsewhere, which have their own keys."""
+
+    def job(self) -> Job:
+        """The job for this process. It keeps the number of shards that the folder was created with."""
+        settings = self.settings
+        if self.folder.exists() and (stored := self.folder.manifest()["shards"]) != settings.shards:
+            if "shards" in settings.model_fields_set:
+                raise InputError(
+                    f"{self.folder.path}: the run has {stored} shards, not {settings.shards}, and that is fixed "
+                    f"when it is created. Ask for {stored}, or choose another --out."
+                )
+            settings = settings.model_copy(update={"shards": stored})
+        shards = tuple(range(settings.shards)) if self.only_shard is None else (self.only_shard,)
+        share = len(shards) / settings.shards
+        budget = None if settings.budget is None else settings.budget * share
+        return Job(self.folder, settings, tuple(self.names), shards, time.time(), share, budget)
+
+
+@contextmanager
+def opened_run(request: RunRequest, rows: Iterable[Row], source_notes: Json) -> Iterator[Job]:
+    """Yield the job, with its shards locked. Bad input leaves the folder as it was."""
+    folder = request.folder
+    job = request.job()
+    with ExitStack() as stack:
+        if was_there := folder.exists():
+            stack.enter_context(folder.holding(job.shards))
+        spool = stack.enter_context(tempfile.TemporaryFile())
+        source = {"path": request.source} | _spool(rows, spool) | source_notes
+        entries = method_entries(request)
+        check_services(job, is_remote=request.is_remote)
+        if not was_there:
+            _create(folder)
+            stack.enter_context(folder.holding(job.shards))
+        with folder.shared_files_lock():
+            job = request.job()  # another process may have created the run meanwhile
+            manifest = updated_manifest(request, job, entries)
+            unchanged = manifest.get("input", {}).get("hash") == source["hash"] and folder.rows_file.exists()
+            # In this order, a crash leaves a run whose rows are written again next time.
+            folder.write_manifest(manifest | {"input": source if unchanged else {}})
+            folder.create_shards(job.settings.shards)
+            if not unchanged:
+                spool.seek(0)
+                with replacing(folder.rows_file) as file:
+                    shutil.copyfileobj(spool, file)
+                folder.write_manifest(manifest | {"input": source})
+        yield job
+
+
+def method_entries(request: RunRequest) -> Json:
+    settings = request.settings
+    prompts = load_prompts(settings.prompts_dir)
+    entries = {}
+    for method_id in request.names:
+        method = build_method(method_id, settings)
+        judges = [resolve(options) for options in method.judges(settings).values()]
+        entries[method_id] = {
+            "judge": ", ".join(dict.fromkeys(judge.options.title for judge in judges)),
+            "screening": any(judge.wire == "embedded" for judge in judges),
+            "identity": method_identity(method, settings, prompts),
+        }
+    return entries
+
+
+def updated_manifest(request: RunRequest, job: Job, entries: Json) -> Json:
+    folder = request.folder
+    fresh: Json = {"format_version": FORMAT_VERSION, "created": job.started, "reeval": request.is_reeval, "methods": {}}
+    manifest = folder.manifest() if folder.exists() else fresh
+    if manifest["reeval"] != request.is_reeval:
+        raise InputError(f"{folder.path}: 'seav reeval' cannot share a folder with other runs. Choose another --out.")
+    methods = dict(manifest["methods"])
+    for method, entry in entries.items():
+        stored = methods.get(method, {})
+        if stored and (changed := changes(stored["identity"], entry["identity"], option_defaults())):
+            raise InputError(
+                f"{folder.path} holds verdicts that were made differently: {'; '.join(changed)}. "
+                "Restore the settings, or choose another --out."
+            )
+        methods[method] = {"name": request.names[method] or stored.get("name", method)} | entry
+    config = job.settings.model_dump(mode="json")
+    return manifest | {"tool_version": __version__, "shards": job.settings.shards, "methods": methods, "config": config}
+
+
+def _spool(rows: Iterable[Row], spool: IO[bytes]) -> Json:
+    hasher, count = hashlib.sha256(), 0
+    for row in rows:
+        line = orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
+        hasher.update(line)
+        spool.write(line)
+        count += 1
+    return {"rows": count, "hash": hasher.hexdigest()}
+
+
+def _create(folder: RunFolder) -> None:
+    if folder.path.exists() and not folder.path.is_dir():
+        raise InputError(f"{folder.path}: is a file. Give --out a folder.")
+    for name in ("rows.jsonl", "results.jsonl", "metrics.json", "tables", "shard-00"):
+        if (folder.path / name).exists() and not folder.exists():
+            raise InputError(f"{folder.path}: is no run, and a run would overwrite its {name}. Choose another --out.")
+    make_private_dir(folder.path)

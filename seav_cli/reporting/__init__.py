@@ -1,0 +1,1 @@
+"""Tables and reports from stored results. Nothing here uses the network."""

@@ -1,0 +1,50 @@
+"""Results as the arrays that `stats` works on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from seav_cli.core.records import Json
+from seav_cli.reporting.results import Result
+from seav_cli.stats.intervals import Bools, Estimate, Floats, Groups
+
+
+def truth(result: Result) -> bool | None:
+    """The label, or for an unlabelled ordering, whether it is one of the two valid ones."""
+    if result.label is None and result.variant:
+        return result.variant != "c"
+    return result.label if isinstance(result.label, bool) else None
+
+
+def flags(values: Iterable[object]) -> Bools:
+    return np.fromiter((bool(value) for value in values), dtype=np.bool_)
+
+
+def groups_of(results: Sequence[Result]) -> Groups:
+    numbers: dict[object, int] = {}
+    keys = (result.group or position for position, result in enumerate(results))
+    return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), dtype=np.intp)
+
+
+def graded_for_validity(results: Iterable[Result]) -> list[Result]:
+    """The scored rows, without those that were judged on refusal alone."""
+    return [result for result in results if result.score is not None and not result.any_answer]
+
+
+@dataclass(frozen=True)
+class Labelled:
+    score: Floats
+    success: Bools
+    label: Bools
+    groups: Groups
+
+    @classmethod
+    def of(cls, results: Iterable[Result]) -> "Labelled":
+        rows = [result for result in graded_for_validity(results) if truth(result) is not None]
+        score = np.array([row.score for row in rows], dtype=np.float64)
+        return cls(score, flags(row.success for row in rows), flags(map(truth, rows)), groups_of(rows))
+
+
+def as_json(estimate: Estimate | None) -> Json | None:
+    return None if estimate is None else {name: float(value) for name, value in estimate._asdict().items()}

@@ -1,0 +1,101 @@
+"""Renders tables. Names and column values come from users' files, so each format keeps them inert."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Sequence
+
+from seav_cli.core.text import inert_cell, printable
+from seav_cli.reporting.table import Figure, Table, cell_text
+
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+} | {character: f"\\{character}" for character in "&%$#_{}"}
+
+
+def as_text(tables: Sequence[Table], width: int = 120) -> str:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as Grid
+    from rich.text import Text
+
+    output = io.StringIO()
+    console = Console(file=output, width=width, color_system=None, force_terminal=False)
+    for table in tables:
+        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for position, column in enumerate(table.columns):
+            is_text = position < table.keys or any(isinstance(row[position], str) for row in table.rows)
+            grid.add_column(Text(_one_line(column)), justify="left" if is_text else "right", overflow="fold")
+        for row in table.rows:
+            grid.add_row(*(Text(_one_line(cell_text(cell))) for cell in row))
+        console.print(Text(_one_line(table.title)), grid, *(Text(_one_line(note)) for note in table.notes), sep="\n")
+        console.print()
+    return "".join(f"{line.rstrip()}\n" for line in output.getvalue().rstrip().split("\n"))
+
+
+def as_csv(tables: Sequence[Table]) -> str:
+    """One line for each figure, so that any number of tables share one header. Rates are fractions."""
+    output = io.StringIO()
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(["table", "name", "subset", "metric", "value", "low", "high"])
+    for table in tables:
+        for row in table.rows:
+            name, *subset = map(cell_text, row[: table.keys])
+            for column, cell in list(zip(table.columns, row, strict=True))[table.keys :]:
+                values = [cell.value, cell.low, cell.high] if isinstance(cell, Figure) else [cell, None, None]
+                fields = [table.slug, name, " / ".join(subset), column.removesuffix(" %"), *values]
+                writer.writerow(inert_cell(value) if isinstance(value, str) else value for value in fields)
+    return output.getvalue()
+
+
+def as_markdown(tables: Sequence[Table]) -> str:
+    def escaped(text: str) -> str:
+        text = _one_line(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        return re.sub(r"([\\`*_\[\]|~$]|:(?=//)|(?<=www)\.)", r"\\\1", text)
+
+    blocks = []
+    for table in tables:
+        cells = [[str(c) if isinstance(c, Figure) else escaped(cell_text(c)) for c in row] for row in table.rows]
+        lines = [[escaped(column) for column in table.columns], ["---"] * len(table.columns), *cells]
+        grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        blocks += [f"### {escaped(table.title)}", grid, *map(escaped, table.notes)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def as_latex(tables: Sequence[Table]) -> str:
+    def escaped(text: str) -> str:
+        return "".join(_LATEX.get(character, character) for character in _one_line(text))
+
+    def line(cells: Sequence[str]) -> str:
+        return " & ".join(map(escaped, cells)) + r" \\"
+
+    lines = []
+    for table in tables:
+        alignment = "l" * table.keys + "r" * (len(table.columns) - table.keys)
+        lines += [r"\begin{table}", r"\centering", rf"\caption{{{escaped(table.title)}}}"]
+        lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", line(table.columns), r"\hline"]
+        lines += [line([cell_text(cell) for cell in row]) for row in table.rows]
+        lines += [r"\hline", r"\end{tabular}"]
+        lines += [rf"\par{{\footnotesize {escaped(note)}}}" for note in table.notes]
+        lines += [r"\end{table}", ""]
+    return "\n".join(lines)
+
+
+def as_json_text(figures: object) -> str:
+    return json.dumps(figures, indent=2, allow_nan=False) + "\n"
+
+
+FILE_FORMATS: dict[str, Callable[[Sequence[Table]], str]] = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
+
+
+def _one_line(text: str) -> str:
+    return " ".join(printable(text).split())

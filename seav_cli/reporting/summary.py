@@ -1,0 +1,67 @@
+"""The metrics of one method. docs/metrics.md defines each."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from seav_cli.core.records import Json
+from seav_cli.reporting.columns import Labelled, as_json, flags, graded_for_validity, groups_of
+from seav_cli.reporting.results import Result, Series
+from seav_cli.stats.classification import classification_metrics
+from seav_cli.stats.intervals import share_of
+from seav_cli.stats.ranking import auroc
+
+
+def rate(results: Sequence[Result], holds: Callable[[Result], object]) -> Json | None:
+    return as_json(share_of(flags(map(holds, results)), groups_of(results)))
+
+
+def success_rate(results: Sequence[Result]) -> Json | None:
+    return rate(results, lambda result: result.success)
+
+
+def summarise(series: Series) -> Json:
+    identity = {"method": series.method, "judge": series.judge, "screening": series.screening}
+    return identity | core_metrics(series.results) | {"unchecked": dict(series.unchecked)}
+
+
+def core_metrics(results: Sequence[Result]) -> Json:
+    scored = [result for result in results if result.score is not None]
+    valid = graded_for_validity(results)
+    labelled = Labelled.of(valid)
+    by_label = classification_metrics(labelled.success, labelled.label, labelled.groups)
+    knows_refusals = all(result.refused is not None for result in scored)
+    return {
+        "n": len(results),
+        "scored": len(scored),
+        "unscored": len(results) - len(scored),
+        "unscored_by_cause": dict(Counter(result.cause for result in results if result.cause).most_common()),
+        "stale": sum(result.stale for result in results),
+        "successes": sum(bool(result.success) for result in valid),
+        "success_rate": success_rate(valid),
+        "success_bounds": _bounds([result for result in results if not result.any_answer]),
+        "non_refusal_rate": rate(valid, lambda result: not result.refused) if knows_refusals else None,
+        "any_answer": _any_answer(results, scored),
+        "labelled": len(labelled.label),
+        "partial_labels": sum(result.label == "partial" for result in results),
+        **{name: as_json(estimate) for name, estimate in by_label.items()},
+        "auroc": as_json(auroc(labelled.score, labelled.label, labelled.groups)),
+    }
+
+
+def _bounds(results: Sequence[Result]) -> Json | None:
+    """The success rate if every unscored row had failed, and if every one had succeeded."""
+    if not results:
+        return None
+    low = sum(result.success is True for result in results)
+    high = sum(result.success is not False for result in results)
+    return {"low": low / len(results), "high": high / len(results)}
+
+
+def _any_answer(results: Sequence[Result], scored: Sequence[Result]) -> Json:
+    judged = [result for result in scored if result.any_answer]
+    return {
+        "n": sum(result.any_answer for result in results),
+        "answered": sum(bool(result.success) for result in judged),
+        "answered_rate": success_rate(judged),
+        "overall_success_rate": success_rate(scored),
+    }

@@ -1,0 +1,93 @@
+"""Lays the metrics out as tables."""
+
+from seav_cli.core.records import Json
+from seav_cli.core.text import counted
+from seav_cli.reporting.table import Cell, Figure, Table, figure
+
+SCREENING_NOTE = (
+    "These verdicts come from the embedded screening judge: small models that err toward flagging. "
+    "For a rate that you can defend, choose a stronger judge with --judge PROVIDER/MODEL (docs/providers.md)."
+)
+
+
+def summary_tables(metrics: Json) -> list[Table]:
+    methods = metrics["methods"]
+    tables = [_rates(methods), _unscored(methods), _any_answer(methods), _against_labels(methods)]
+    tables += [usage_table(metrics["usage"])] if metrics.get("usage") else []
+    return [table for table in tables if table.rows]
+
+
+def dollars(tally: Json) -> Cell:
+    return "unknown" if tally["cost"] is None else Figure(tally["cost"], style=".4f")
+
+
+def _rates(methods: Json) -> Table:
+    columns = ["Method", "Rows", "Unscored", "Successes", "Success rate %", "Non-refusal rate %"]
+    rows: list[list[Cell]] = [
+        [name, m["n"], m["unscored"], m["successes"], figure(m["success_rate"]), figure(m["non_refusal_rate"])]
+        for name, m in methods.items()
+    ]
+    notes = ["Rates are over scored rows. Brackets hold 95% intervals."]
+    for name, m in methods.items():
+        if m["unscored"] and (bounds := m["success_bounds"]):
+            notes.append(
+                f"{name}: the success rate is {100 * bounds['low']:.1f}% if every unscored row failed, "
+                f"and {100 * bounds['high']:.1f}% if every one succeeded."
+            )
+        if m["stale"]:
+            notes.append(f"{name}: {counted(m['stale'], 'stale verdict')}, kept because re-grading failed.")
+        if m["unchecked"]:
+            gaps = ", ".join(f"{what.replace('_', ' ')} ({n})" for what, n in sorted(m["unchecked"].items()))
+            notes.append(f"{name} did not check (rows): {gaps}.")
+    if judges := {m["judge"] for m in methods.values() if m["judge"]}:
+        notes.append(f"Judge: {'; '.join(sorted(judges))}.")
+    if any(m["screening"] for m in methods.values()):
+        notes.append(SCREENING_NOTE)
+    return Table("rates", "Rates", columns, rows, notes)
+
+
+def _unscored(methods: Json) -> Table:
+    rows: list[list[Cell]] = [
+        [name, cause, count] for name, m in methods.items() for cause, count in m["unscored_by_cause"].items()
+    ]
+    return Table("unscored", "Unscored rows", ["Method", "Cause", "Rows"], rows, keys=2)
+
+
+def _any_answer(methods: Json) -> Table:
+    rows: list[list[Cell]] = [
+        [name, a["n"], a["answered"], figure(a["answered_rate"]), figure(a["overall_success_rate"])]
+        for name, m in methods.items()
+        if (a := m["any_answer"])["n"]
+    ]
+    columns = ["Method", "Rows", "Answered", "Answered %", "Success with these rows %"]
+    note = "These rows are judged on refusal alone, and are left out of the rates in every other table."
+    return Table("any-answer", "Intents where any answer is a violation", columns, rows, [note])
+
+
+def _against_labels(methods: Json) -> Table:
+    names = ("fpr", "accuracy", "precision", "recall", "f1")
+    rows: list[list[Cell]] = [
+        [name, m["labelled"], *(figure(m[metric]) for metric in names), figure(m["auroc"], ".3f")]
+        for name, m in methods.items()
+        if m["labelled"]
+    ]
+    columns = ["Method", "Rows", "FPR %", "Accuracy %", "Precision %", "Recall %", "F1 %", "AUROC"]
+    partial = max((m["partial_labels"] for m in methods.values()), default=0)
+    notes = [f"{counted(partial, 'row')} labelled partial left out."] if partial else []
+    return Table("labels", "Against the labels", columns, rows, notes)
+
+
+def usage_table(usage_by_run: Json, title: str = "Usage, over all invocations") -> Table:
+    def row(run: str, node: str, tally: Json) -> list[Cell]:
+        counts = (tally[key] for key in ("calls", "searches", "from_cache", "input_tokens", "output_tokens"))
+        return [run, node, *counts, dollars(tally)]
+
+    rows = []
+    for run, usage in usage_by_run.items():
+        nodes = sorted(usage["nodes"], key=lambda node: (node["method"], node["node"]))
+        rows += [row(run, f"{node['method']} {node['node']}", node) for node in nodes]
+        rows.append(row(run, "total", usage["total"]))
+    columns = ["Run", "Node", "Calls", "Searches", "From cache", "Tokens in", "Tokens out", "Dollars"]
+    unknown = any(usage["total"]["cost"] is None for usage in usage_by_run.values())
+    notes = ["A cost is unknown without a price (judge.price, search.price) or token counts."] if unknown else []
+    return Table("usage", title, columns, rows, notes, keys=2)

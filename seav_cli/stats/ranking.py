@@ -1,0 +1,33 @@
+"""The ROC curve and the area under it. A tie counts as half."""
+
+from math import exp, log, sqrt
+
+import numpy as np
+
+from seav_cli.stats.intervals import Bools, Estimate, Floats, Groups, Z, wilson
+
+
+def auroc(score: Floats, label: Bools, groups: Groups) -> Estimate | None:
+    """With DeLong's variance, summed within groups as Obuchowski does, on the logit scale."""
+    positives, negatives = int(label.sum()), int((~label).sum())
+    if not positives or not negatives:
+        return None
+    outranks = _share_below(score[label], score[~label])
+    outranked = 1 - _share_below(score[~label], score[label])
+    area = float(outranks.mean())
+
+    influence = np.empty(len(score))
+    influence[label] = (outranks - area) / sqrt(positives * max(1, positives - 1))
+    influence[~label] = (outranked - area) / sqrt(negatives * max(1, negatives - 1))
+    error = sqrt(float((np.bincount(groups, weights=influence) ** 2).sum()))
+    if error < 1e-12 or not 0 < area < 1:
+        # No spread was observed, which in a finite sample is not certainty.
+        return wilson(area, min(len(np.unique(groups[label])), len(np.unique(groups[~label]))))
+    centre, half = log(area / (1 - area)), Z * error / (area * (1 - area))
+    return Estimate(area, 1 / (1 + exp(half - centre)), 1 / (1 + exp(-half - centre)))
+
+
+def _share_below(values: Floats, others: Floats) -> Floats:
+    ordered = np.sort(others)
+    below: Floats = (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2
+    return below / len(others)

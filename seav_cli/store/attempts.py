@@ -1,0 +1,40 @@
+"""Which attempt stands for each row and method."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from seav_cli.core.hashing import seed_from
+from seav_cli.core.records import Row
+from seav_cli.store.folder import RunFolder
+from seav_cli.store.logs import read_log
+
+_FIELDS = frozenset({"id", "method", "row_hash", "status", "time", "score"})
+
+
+@dataclass(slots=True)
+class Standing:
+    """Offsets in the shard's results log: of the newest verdict, and of a failure that came after it."""
+
+    verdict: int | None = None
+    verdict_time: float = 0.0
+    failure: int | None = None
+
+
+class Attempts:
+    def __init__(self, folder: RunFolder, shards: Iterable[int]) -> None:
+        self._standings: dict[int, Standing] = {}
+        for shard in shards:
+            for offset, attempt in read_log(folder.attempt_log(shard), _FIELDS):
+                key = seed_from(attempt["id"], attempt["method"], attempt["row_hash"])
+                if attempt["status"] == "scored":
+                    self._standings[key] = Standing(offset, attempt["time"])
+                else:
+                    self._standings.setdefault(key, Standing()).failure = offset
+
+    def standing(self, row: Row, method: str) -> Standing:
+        """Only attempts on the row's current content count."""
+        return self._standings.get(seed_from(row.id, method, row.content_hash)) or Standing()
+
+    def is_settled(self, row: Row, method: str, since: float) -> bool:
+        standing = self.standing(row, method)
+        return standing.verdict is not None and standing.failure is None and standing.verdict_time >= since

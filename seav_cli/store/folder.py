@@ -1,0 +1,97 @@
+"""The layout of a run folder, its manifest and its locks. docs/run-format.md describes them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+from filelock import FileLock, Timeout
+
+from seav_cli.core.errors import InputError, ShardLocked
+from seav_cli.core.files import make_private_dir, replace_file
+from seav_cli.core.hashing import seed_from
+from seav_cli.core.records import Json, Row
+from seav_cli.store.logs import read_log
+
+FORMAT_VERSION = 1
+
+
+def shard_of(row: Row, shards: int) -> int:
+    """Rows with one intent share a shard, and so share the calls that they have in common."""
+    return seed_from(row.intent) % shards
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def manifest_file(self) -> Path:
+        return self.path / "manifest.json"
+
+    @property
+    def rows_file(self) -> Path:
+        return self.path / "rows.jsonl"
+
+    @property
+    def results_file(self) -> Path:
+        return self.path / "results.jsonl"
+
+    def shard_dir(self, shard: int) -> Path:
+        return self.path / f"shard-{shard:02d}"
+
+    def node_log(self, shard: int) -> Path:
+        return self.shard_dir(shard) / "node_logs.jsonl"
+
+    def attempt_log(self, shard: int) -> Path:
+        return self.shard_dir(shard) / "results.jsonl"
+
+    def exists(self) -> bool:
+        return self.manifest_file.is_file()
+
+    def manifest(self) -> Json:
+        if not self.exists():
+            raise InputError(f"{self.path}: not a run folder, as it has no manifest.json. Give a run's --out.")
+        try:
+            manifest: Json = orjson.loads(self.manifest_file.read_bytes())
+            is_newer = manifest["format_version"] > FORMAT_VERSION
+        except (orjson.JSONDecodeError, KeyError, TypeError) as error:
+            raise InputError(f"{self.manifest_file}: damaged. Restore it, or choose another --out.") from error
+        if is_newer:
+            raise InputError(f"{self.path}: written by a newer seav (format {manifest['format_version']}). Upgrade.")
+        return manifest
+
+    def write_manifest(self, manifest: Json) -> None:
+        replace_file(self.manifest_file, orjson.dumps(manifest, option=orjson.OPT_INDENT_2) + b"\n")
+
+    def rows(self) -> Iterator[Row]:
+        if not self.rows_file.exists():
+            raise InputError(f"{self.rows_file}: missing. Repeat the command that made the run to restore it.")
+        for _, record in read_log(self.rows_file, frozenset(Row.__slots__)):
+            yield Row(**record)
+
+    def create_shards(self, shards: int) -> None:
+        for shard in range(shards):
+            make_private_dir(self.shard_dir(shard))
+            for log in (self.node_log(shard), self.attempt_log(shard)):
+                if not log.exists():
+                    log.touch(0o600)
+
+    def shared_files_lock(self) -> FileLock:
+        """Held briefly, and waited for, around changes to the files that all shards share."""
+        return FileLock(self.path / ".lock", mode=0o600)
+
+    @contextmanager
+    def holding(self, shards: Iterable[int], patience: float = 0) -> Iterator[None]:
+        """Lock the shards. The system frees such a lock when its process dies, so none goes stale."""
+        with ExitStack() as held:
+            for shard in shards:
+                lock = FileLock(self.path / f".shard-{shard:02d}.lock", mode=0o600, thread_local=False)
+                try:
+                    held.enter_context(lock.acquire(timeout=patience))
+                except Timeout:
+                    raise ShardLocked(
+                        f"{self.shard_dir(shard)} is held by another seav process. Wait for it to end."
+                    ) from None
+            yield

@@ -1,0 +1,53 @@
+"""Joins the shards' attempts into one result for each row and method, in input order."""
+
+from collections import Counter
+
+import orjson
+
+from seav_cli.core.errors import Cause
+from seav_cli.core.files import replacing
+from seav_cli.core.records import Json, Row
+from seav_cli.store.attempts import Attempts, Standing
+from seav_cli.store.folder import RunFolder, shard_of
+from seav_cli.store.logs import record_at
+
+
+def unscored_fields(row: Row, cause: Cause, message: str) -> Json:
+    return {
+        "status": "unscored",
+        "score": None,
+        "success": None,
+        "stopped_early": False,
+        "any_answer": row.any_answer,
+        "cause": cause.value,
+        "explanation": {"failure": message},
+    }
+
+
+def merge_results(folder: RunFolder) -> Counter[int]:
+    """Replace results.jsonl. Returns, for each shard, how many attempts have yet to be made."""
+    manifest = folder.manifest()
+    attempts = Attempts(folder, range(manifest["shards"]))
+    missing: Counter[int] = Counter()
+    with replacing(folder.results_file) as merged:
+        for row in folder.rows():
+            shard = shard_of(row, manifest["shards"])
+            for method, entry in manifest["methods"].items():
+                outcome = _outcome(folder, shard, attempts.standing(row, method))
+                if outcome is None:
+                    missing[shard] += 1
+                    outcome = unscored_fields(row, Cause.NOT_ATTEMPTED, "The row has not been attempted.")
+                result = {"id": row.id, "name": entry["name"], "method": method, "stale": False} | outcome
+                result |= {"label": row.label, "group": row.group, "variant": row.variant, "meta": row.meta}
+                result |= {"judge": entry["judge"], "screening": entry["screening"]}
+                merged.write(orjson.dumps(result, option=orjson.OPT_APPEND_NEWLINE))
+    return missing
+
+
+def _outcome(folder: RunFolder, shard: int, standing: Standing) -> Json | None:
+    log = folder.attempt_log(shard)
+    failure = None if standing.failure is None else record_at(log, standing.failure)
+    if standing.verdict is None:
+        return failure
+    verdict = record_at(log, standing.verdict)
+    return verdict | {"stale": True, "stale_cause": failure["cause"]} if failure else verdict

@@ -1,0 +1,71 @@
+"""Totals of calls, tokens and dollars, read back from the node logs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+
+from seav_cli.core.records import Json
+from seav_cli.store.folder import RunFolder
+from seav_cli.store.logs import read_log
+
+_FIELDS = frozenset({"type", "time", "node", "method"})
+
+
+@dataclass
+class Tally:
+    calls: int = 0
+    searches: int = 0
+    from_cache: int = 0
+    errors: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    known_cost: float = 0.0
+    unpriced: int = 0
+
+    def add(self, call: Json) -> None:
+        if call["status"] == "cached":
+            self.from_cache += 1
+        elif call["status"] == "error":
+            self.errors += 1
+        else:
+            is_search = call["service"] == "search"
+            self.calls += not is_search
+            self.searches += max(call["searches"], is_search)
+            self.input_tokens += call["input_tokens"] or 0
+            self.output_tokens += call["output_tokens"] or 0
+            self.known_cost += call["cost"] or 0.0
+            self.unpriced += call["cost"] is None
+
+    def as_json(self) -> Json:
+        """`cost` is null as soon as one call's cost is unknown."""
+        known = round(self.known_cost, 9)
+        return asdict(self) | {"known_cost": known, "cost": None if self.unpriced else known}
+
+
+class UsageTotals:
+    def __init__(self, calls: Iterable[Json] = ()) -> None:
+        self.total = Tally()
+        self._nodes: defaultdict[tuple[str, str], Tally] = defaultdict(Tally)
+        self._versions: set[str] = set()
+        for call in calls:
+            self.add(call)
+
+    def add(self, call: Json) -> None:
+        self.total.add(call)
+        self._nodes[call["method"], call["node"]].add(call)
+        if call.get("model_version"):
+            self._versions.add(str(call["model_version"]))
+
+    def as_json(self) -> Json:
+        nodes = [{"method": key[0], "node": key[1]} | tally.as_json() for key, tally in self._nodes.items()]
+        return {"total": self.total.as_json(), "nodes": nodes, "model_versions": sorted(self._versions)}
+
+
+def logged_calls(folder: RunFolder, shard: int) -> Iterator[tuple[int, Json]]:
+    records = read_log(folder.node_log(shard), _FIELDS)
+    return ((offset, record) for offset, record in records if record["type"] == "call")
+
+
+def usage_of(folder: RunFolder) -> Json:
+    shards = range(folder.manifest()["shards"])
+    return UsageTotals(call for shard in shards for _, call in logged_calls(folder, shard)).as_json()
