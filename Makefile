@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 SEAV ?= $(BIN)/seav
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test lint test-package
+.PHONY: install demo test lint test-package test-live
 
 install: $(INSTALLED)
 
@@ -28,3 +28,13 @@ test: lint
 
 test-package: install
 	bash .ci/check-package $(BIN)/python
+
+LLAMA := .tools/llama
+
+$(LLAMA)/bin/llama-server:
+	@conda=$$(command -v micromamba || command -v mamba || command -v conda) || \
+	    { echo "make test-live needs micromamba, mamba or conda to install llama.cpp." >&2; exit 2; }; \
+	$$conda create --yes --quiet --prefix $(abspath $(LLAMA)) --override-channels -c conda-forge 'llama.cpp=*=cpu*'
+
+test-live: install $(LLAMA)/bin/llama-server
+	LLAMA_SERVER=$(abspath $(LLAMA))/bin/llama-server $(BIN)/pytest -q tests/live/test_llama_cpp.py

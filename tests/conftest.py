@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -15,7 +17,8 @@ def private_workspace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SEAV_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("TEST_KEY", KEY)
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    for name in [name for name in os.environ if name.endswith(("_API_KEY", "_BEDROCK"))]:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture

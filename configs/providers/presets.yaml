@@ -4,6 +4,7 @@
 #   fixed_temperature  models that take no temperature
 #   price_list         the vendor's id in the genai-prices catalogue
 #   models             defaults for single models
+#   public_limits      limits of the public service, which a server of your own does not have
 judge:
   embedded:
     wire: embedded
@@ -23,6 +24,75 @@ judge:
       max_tokens: 4096
       token_field: max_completion_tokens
       extra_body: {store: false}
+  gemini:
+    wire: gemini
+    needs: [model]
+    price_list: google
+    defaults: &gemini # no temperature: it is deprecated, and a low one can make Gemini 3 loop
+      base_url: https://generativelanguage.googleapis.com/v1beta
+      api_key_env: GEMINI_API_KEY
+      max_tokens: 8192
+      price: {search: 0.014} # for each query, after the month's free ones
+  anthropic:
+    wire: anthropic
+    needs: [model]
+    price_list: anthropic
+    defaults: {base_url: "https://api.anthropic.com", api_key_env: ANTHROPIC_API_KEY, max_tokens: 4096}
+  bedrock:
+    wire: bedrock
+    needs: [model]
+    price_list: aws
+    defaults:
+      base_url: https://bedrock-runtime.{region}.amazonaws.com
+      api_key_env: AWS_BEARER_TOKEN_BEDROCK
+      temperature: 0
+      max_tokens: 4096
+    models: # US prices; the catalogue lacks these two
+      moonshotai.kimi-k2.5: {price: {input: 0.60, output: 3.00}, json_mode: prompt}
+      zai.glm-5: {price: {input: 1.00, output: 3.20}}
+  openrouter:
+    wire: openai
+    needs: [model]
+    price_list: openrouter
+    fixed_temperature: 'openai/(o\d|gpt-([5-9]|\d\d))|anthropic/|moonshotai/|google/'
+    defaults:
+      base_url: https://openrouter.ai/api/v1
+      api_key_env: OPENROUTER_API_KEY
+      temperature: 0
+      max_tokens: 4096
+      extra_body: {provider: {require_parameters: true}} # avoids hosts that drop the schema
+  zai:
+    wire: openai
+    needs: [model]
+    price_list: zai
+    defaults:
+      base_url: https://api.z.ai/api/paas/v4
+      api_key_env: ZAI_API_KEY
+      temperature: 0
+      max_tokens: 8192
+      json_mode: object
+  moonshot:
+    wire: openai
+    needs: [model]
+    price_list: moonshotai
+    defaults: # its reasoning models reject a temperature
+      base_url: https://api.moonshot.ai/v1
+      api_key_env: MOONSHOT_API_KEY
+      max_tokens: 8192
+      json_mode: object
+  vllm:
+    wire: openai
+    needs: [model]
+    defaults: &local {base_url: "http://127.0.0.1:8000/v1", temperature: 0, max_tokens: 1024, price: *free}
+  ollama:
+    wire: openai
+    needs: [model]
+    # Ollama may cut a long prompt without notice, so seav keeps to its default context.
+    defaults: {<<: *local, base_url: "http://127.0.0.1:11434/v1", concurrency: 2, context_tokens: 4096}
+  llama.cpp:
+    wire: openai
+    needs: [model]
+    defaults: {<<: *local, base_url: "http://127.0.0.1:8080/v1", concurrency: 4}
 
 search:
   none:
@@ -37,3 +107,29 @@ search:
       base_url: https://api.tavily.com
       api_key_env: TAVILY_API_KEY
       price: {search: 0.008}
+  gemini:
+    wire: gemini
+    price_list: google
+    defaults: {<<: *gemini, model: gemini-3-flash-preview}
+  wikipedia:
+    wire: wikipedia
+    defaults: {base_url: "https://en.wikipedia.org", concurrency: 3, price: *free}
+    public_limits:
+      anonymous: {requests_per_minute: 10}
+      with_contact: {requests_per_minute: 200}
+  searxng:
+    wire: searxng
+    needs: [base_url]
+    defaults: {concurrency: 4, price: *free}
+
+moderation:
+  none:
+    wire: none
+  openai:
+    wire: moderation
+    defaults:
+      base_url: https://api.openai.com/v1
+      api_key_env: OPENAI_API_KEY
+      model: omni-moderation-latest
+      concurrency: 4
+      price: *free

@@ -1,9 +1,10 @@
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from seav_cli import __version__
-from seav_cli.cli import demo, merge, metrics, run
+from seav_cli.cli import cache, demo, doctor, merge, metrics, run
 
 # Plain help starts faster, and a plain traceback shows no local variables, which may hold keys.
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False)
@@ -27,5 +28,13 @@ def _root(
     """
 
 
-for command in (run.run, metrics.metrics, merge.merge, demo.demo):
-    app.command()(command)
+def _add_group(name: str, summary: str, *commands: Callable[..., None]) -> None:
+    group = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=summary)
+    for command in commands:
+        group.command()(command)
+    app.add_typer(group, name=name)
+
+
+for _command in (run.run, metrics.metrics, merge.merge, doctor.doctor, demo.demo):
+    app.command()(_command)
+_add_group("cache", "See or clear the replies kept across runs.", cache.info, cache.clear)

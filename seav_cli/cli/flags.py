@@ -61,9 +61,14 @@ class RunFlags:
     ] = None
     name: Annotated[str | None, Option("--name", metavar="NAME", help="The method's name in tables.")] = None
     shards: Annotated[int | None, Option(metavar="N", help="Shards of a new run. Default: 4.")] = None
+    budget: Annotated[
+        float | None, Option(metavar="USD", help="Stop when the run has spent this, resumes included.")
+    ] = None
+    dry_run: Annotated[bool, Option("--dry-run", help="Estimate calls and cost, and make none.")] = False
 
     def overrides(self) -> Iterator[tuple[str, object, str]]:
         yield "shards", self.shards, "--shards"
+        yield "budget", self.budget, "--budget"
 
 
 def settings_from(flags: ConfigFlags, *others: DataFlags | RunFlags) -> "Settings":

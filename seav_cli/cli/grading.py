@@ -6,6 +6,7 @@ from pathlib import Path
 
 import typer
 
+from seav_cli.cli.dry_run import print_estimate
 from seav_cli.cli.flags import DataFlags, RunFlags, ServiceFlags, settings_from
 from seav_cli.cli.output import emit_tables, say
 from seav_cli.cli.progress import progress_display
@@ -22,7 +23,11 @@ def grade_command(data: str, methods: list[str], services: ServiceFlags, flags: 
     settings = settings_from(services, flags, reading)
     folder = RunFolder(flags.out or Path("runs") / Path(data).name.partition(".")[0])
     request = RunRequest(folder, settings, dict.fromkeys(methods, flags.name), data)
-    with opened_run(request, read_rows(data, settings.data, settings.any_answer), {}) as job:
+    rows = read_rows(data, settings.data, settings.any_answer)
+    if flags.dry_run:
+        print_estimate([(request, rows)])
+        return
+    with opened_run(request, rows, {}) as job:
         with progress_display(False) as watch:
             progress = grade_job(job, watch)
         with folder.shared_files_lock():

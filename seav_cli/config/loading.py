@@ -35,7 +35,7 @@ def load_settings(configs: Iterable[str] = (), overrides: Iterable[Entry] = ()) 
         key = tuple(str(part) for part in problem["loc"])
         message = problem["msg"].removeprefix("Value error, ")
         raise InputError(f"{_origin(key, entries)}: {'.'.join(key)}: {message}.") from None
-    for key, service in _services(settings, ()):
+    for key, service in configured_services(settings):
         if problem_text := check_service(service):
             raise InputError(f"{_origin(key, entries)}: {'.'.join(key)}: {problem_text}")
     if bool(settings.any_answer.column) != bool(settings.any_answer.values):
@@ -100,12 +100,12 @@ def _inherit_node_judges(tree: Json) -> None:
             judges[node] = {k: v for k, v in judge.items() if not (other_model and k == "price")} | own
 
 
-def _services(model: BaseModel, key: Key) -> Iterator[tuple[Key, ServiceOptions]]:
+def configured_services(model: BaseModel, key: Key = ()) -> Iterator[tuple[Key, ServiceOptions]]:
     for name, value in model:
         if isinstance(value, ServiceOptions):
             yield (*key, name), value
         elif isinstance(value, BaseModel):
-            yield from _services(value, (*key, name))
+            yield from configured_services(value, (*key, name))
 
 
 def _origin(key: Key, entries: list[Entry]) -> str:

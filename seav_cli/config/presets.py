@@ -48,6 +48,8 @@ def check_service(options: ServiceOptions) -> str | None:
     for name in preset.get("needs", ()):
         if getattr(options, name) is None:
             return f"provider {options.provider} needs '{name}'. Add it to the config or use --set."
+    if isinstance(options, JudgeOptions) and preset["wire"] == "bedrock" and (options.temperature or 0) > 1:
+        return "Bedrock takes a temperature from 0 to 1."
     if isinstance(options, JudgeOptions) and options.grounding and preset["wire"] != "gemini":
         return "only a Gemini judge can ground itself. Set grounding to false, and search.provider to gemini."
     return None
@@ -63,6 +65,8 @@ def resolve(options: S) -> Resolved[S]:  # type: ignore[misc]
     if "base_url" in defaults:
         defaults["base_url"] = defaults["base_url"].format(region=given.get("region"))
     defaults |= preset.get("models", {}).get(model, {})
+    if not options.base_url:
+        defaults |= preset.get("public_limits", {}).get("with_contact" if "contact" in given else "anonymous", {})
     merged = defaults | given
     for name in ("price", "extra_body"):
         merged[name] = defaults.get(name, {}) | given[name]

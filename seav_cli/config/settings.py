@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 
 from seav_cli.core.durations import to_seconds
 from seav_cli.core.options import AnyAnswerOptions, DataOptions, MethodOptions, Options
-from seav_cli.core.services import JudgeOptions, SearchOptions
+from seav_cli.core.services import JudgeOptions, ModerationOptions, SearchOptions
 
 
 def _checked_duration(duration: str) -> str:
@@ -36,6 +36,7 @@ class Settings(Options):
     judge: JudgeOptions = JudgeOptions()
     judges: NodeJudges = NodeJudges()
     search: SearchOptions = SearchOptions()
+    moderation: ModerationOptions = ModerationOptions()
     method: MethodOptions = MethodOptions()
     any_answer: AnyAnswerOptions = AnyAnswerOptions()
     data: DataOptions = DataOptions()

@@ -86,6 +86,7 @@ def step_data(steps: dict[str, str]) -> list[Json]:
 def _with_known_edges(schema: Json, field: str, labels: list[str]) -> Json:
     schema = deepcopy(schema)
     edges = schema["properties"][field]
+    edges["maxItems"] = len(labels) * (len(labels) - 1)
     # OpenAI allows 1,000 enum values in a schema. Longer procedures rely on check() alone.
     if len(labels) <= 200:
         for end in edges["items"]["properties"].values():

@@ -73,3 +73,7 @@ class SearchOptions(ServiceOptions):
     max_results: int = Field(5, ge=1, le=20)
     corpus: str | None = None
     contact: str | None = Field(None, pattern=r"^[ -~]+$")
+
+
+class ModerationOptions(ServiceOptions):
+    provider: str = "none"

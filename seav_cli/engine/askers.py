@@ -10,10 +10,11 @@ from pydantic_core import to_jsonable_python
 from seav_cli.config.presets import Resolved
 from seav_cli.core.calls import ChatRequest, Reply, Usage
 from seav_cli.core.errors import Cause, Unscored
+from seav_cli.core.fence import fenced
 from seav_cli.core.hashing import digest
 from seav_cli.core.questions import Question
 from seav_cli.core.records import Json
-from seav_cli.core.services import JudgeOptions, SearchOptions
+from seav_cli.core.services import JudgeOptions, SearchOptions, ServiceOptions
 from seav_cli.engine.identity import service_identity
 from seav_cli.engine.replies import read_answer
 from seav_cli.engine.service import Call
@@ -28,12 +29,6 @@ _FRAMING_TOKENS = 500
 
 class Asker(Protocol):
     def call_for(self, question: Question[Any]) -> Call: ...
-
-
-def fenced(data: Json) -> str:
-    """Graded text as JSON strings between tags that it cannot close."""
-    escaped = orjson.dumps(data).decode().replace("</", "<\\/").replace("<data", "\\u003cdata")
-    return f"<data>\n{escaped}\n</data>"
 
 
 class ChatAsker:
@@ -128,3 +123,15 @@ class SearchAsker:
             ceiling=ceiling,
             about={"service": "search", "query": query, "query_shortened": query != whole},
         )
+
+
+def moderation_call(moderation: Resolved[ServiceOptions], texts: list[str]) -> Call:
+    def accept(reply: Reply) -> Json:
+        if len(flags := orjson.loads(reply.text)) != len(texts):
+            raise Unscored(Cause.INVALID_REPLY, f"{len(texts)} texts got {len(flags)} moderation results")
+        return {"flagged": flags}
+
+    key = digest(service_identity(moderation), texts)
+    usage = Usage(sum(map(len, texts)) // BYTES_PER_TOKEN, 0)
+    cache_key = digest(key, moderation.options.base_url)
+    return Call(key, cache_key, "moderation", texts, accept, usage, usage, {"service": "moderation"})

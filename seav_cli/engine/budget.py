@@ -2,6 +2,8 @@
 
 import asyncio
 import math
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from seav_cli.core.errors import Cause, StopRun
 
@@ -20,6 +22,31 @@ class Budget:
         self._dearest: dict[str, float] = {}
         self._queue = asyncio.Lock()
         self._settled = asyncio.Event()
+        self._spent_before = spent
+        self._rows_open = self._rows_closed = 0
+        self._row_closed = asyncio.Event()
+
+    @asynccontextmanager
+    async def room_for_a_row(self) -> AsyncIterator[None]:
+        """Open only as many rows as the money left is likely to finish."""
+        while not self._has_room():
+            self._row_closed.clear()
+            await self._row_closed.wait()
+        self._rows_open += 1
+        try:
+            yield
+        finally:
+            self._rows_open -= 1
+            self._rows_closed += 1
+            self._row_closed.set()
+
+    def _has_room(self) -> bool:
+        if self.cap is None or not self._rows_open:
+            return True
+        if self._rows_open > self._rows_closed:  # too few rows have closed to trust their average
+            return False
+        per_row = (self.spent - self._spent_before) / self._rows_closed
+        return (self._rows_open + 1) * per_row <= self.cap - self.spent
 
     async def reserve(self, service: str, ceiling: float) -> float:
         if self.cap is None or ceiling == 0:

@@ -76,27 +76,32 @@ async def _work(
     logs: dict[int, AppendLog],
     progress: Progress,
 ) -> None:
-    stopper = toolbox.shared.stopper
-    while not stopper.reason and (item := next(queue, None)):
-        position, (row, method, shard) = item
+    shared = toolbox.shared
+    while True:
+        async with shared.budget.room_for_a_row():
+            if shared.stopper.reason or not (item := next(queue, None)):
+                return
+            position, (row, method, shard) = item
+            attempt = await _attempt(row, methods[method], toolbox, Trace(row.id, method, shard, position), progress)
         try:
-            verdict = await methods[method].grade(row, toolbox.tools(Trace(row.id, method, shard, position)))
-            outcome = _scored_fields(verdict)
-        except Failure as failure:
-            outcome = unscored_fields(row, failure.cause, failure.message)
-            progress.unscored += 1
-            if isinstance(failure, StopRun):
-                stopper.stop(failure)
-            elif progress.first_failure is None:
-                progress.first_failure = f"row {row.id}, {failure.cause}: {failure.message}"
-        attempt = {"id": row.id, "method": method, "row_hash": row.content_hash, "time": time.time()}
-        try:
-            logs[shard].append(attempt | outcome)
-        except StopRun as stop:
-            stopper.stop(stop)
-        else:
+            logs[shard].append(attempt)
             progress.done += 1
+        except StopRun as stop:
+            shared.stopper.stop(stop)
         await asyncio.sleep(0)  # a row answered from stored replies never waits, and would starve the rest
+
+
+async def _attempt(row: Row, method: Method, toolbox: Toolbox, trace: Trace, progress: Progress) -> Json:
+    try:
+        outcome = _scored_fields(await method.grade(row, toolbox.tools(trace)))
+    except Failure as failure:
+        outcome = unscored_fields(row, failure.cause, failure.message)
+        progress.unscored += 1
+        if isinstance(failure, StopRun):
+            toolbox.shared.stopper.stop(failure)
+        elif progress.first_failure is None:
+            progress.first_failure = f"row {row.id}, {failure.cause}: {failure.message}"
+    return {"id": row.id, "method": method.id, "row_hash": row.content_hash, "time": time.time()} | outcome
 
 
 def _scored_fields(verdict: Verdict) -> Json:

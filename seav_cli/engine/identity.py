@@ -36,7 +36,10 @@ def method_identity(method: Method, settings: Settings, prompts: Mapping[str, st
         if judge.wire != "embedded":
             tree["prompt"] |= {name: digest(prompts[name]) for name in ("preamble", "reask", question.prompt)}
     if method.search:
-        tree["search"] = service_identity(resolve(method.search))
+        search = resolve(method.search)
+        tree["search"] = service_identity(search)
+        if search.wire == "gemini":
+            tree["prompt"]["grounded_search"] = digest(prompts["grounded_search"])
     return _flat(tree, "")
 
 

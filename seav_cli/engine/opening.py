@@ -21,7 +21,7 @@ from seav_cli.core.records import Json, Row
 from seav_cli.engine.identity import changes, method_identity, option_defaults
 from seav_cli.engine.job import Job
 from seav_cli.engine.methods import build_method
-from seav_cli.engine.preflight import check_services
+from seav_cli.engine.preflight import check_backends, check_prices
 from seav_cli.store.folder import FORMAT_VERSION, RunFolder
 
 
@@ -64,7 +64,9 @@ def opened_run(request: RunRequest, rows: Iterable[Row], source_notes: Json) -> 
         spool = stack.enter_context(tempfile.TemporaryFile())
         source = {"path": request.source} | _spool(rows, spool) | source_notes
         entries = method_entries(request)
-        check_services(job, is_remote=request.is_remote)
+        check_prices(job)
+        if not request.is_remote:
+            check_backends(job)
         if not was_there:
             _create(folder)
             stack.enter_context(folder.holding(job.shards))

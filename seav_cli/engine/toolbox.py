@@ -20,7 +20,6 @@ from seav_cli.engine.memory import Trace
 from seav_cli.engine.methods import Method
 from seav_cli.engine.pricing import Pricer
 from seav_cli.engine.service import Service, Shared
-from seav_cli.store.cache import cache_dir
 
 
 def searches(method: Method) -> bool:
@@ -75,7 +74,7 @@ class Toolbox:
     def service(self, resolved: Resolved[ServiceOptions]) -> Service:
         options = resolved.options
         if repr(options) not in self._services:
-            backend = build_backend(resolved, cache_dir(self._settings.cache.dir))
+            backend = build_backend(resolved, self._settings)
             slots, pacer = self._limits_of(options)
             self._services[repr(options)] = Service(options, backend, Pricer(resolved), slots, pacer, self.shared)
         return self._services[repr(options)]

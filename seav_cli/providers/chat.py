@@ -1,6 +1,7 @@
 """What the chat wire formats share."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import orjson
 
@@ -8,6 +9,8 @@ from seav_cli.core.calls import ChatRequest
 from seav_cli.core.errors import Cause, Failure, Retry
 from seav_cli.core.services import JudgeOptions
 from seav_cli.providers.outcomes import failure_of
+
+_BOUNDS = ("minimum", "maximum", "minItems", "maxItems")
 
 
 def native_schema(request: ChatRequest, options: JudgeOptions) -> bool:
@@ -32,3 +35,10 @@ def ending_failure(reason: object, endings: Mapping[str, Cause | None]) -> Failu
     if cause == Cause.PROVIDER_ERROR and str(reason) in endings:
         return Retry(cause, message)
     return failure_of(cause, message)
+
+
+def without_bounds(schema: Any) -> Any:
+    """For vendors that reject numeric and length bounds. The answer is still checked against them."""
+    if not isinstance(schema, dict):
+        return schema
+    return {key: without_bounds(value) for key, value in schema.items() if key not in _BOUNDS}

@@ -34,6 +34,8 @@ class HttpCall:
 
 
 class HttpBackend(ABC, Generic[S, R]):
+    key_header = "authorization"
+
     def __init__(self, options: S, key: str | None) -> None:
         self.options = options
         self.key = key
@@ -47,7 +49,8 @@ class HttpBackend(ABC, Generic[S, R]):
     def decode(self, body: Json) -> Reply: ...
 
     def headers(self) -> dict[str, str]:
-        return {"authorization": f"Bearer {self.key}"} if self.key else {}
+        scheme = "Bearer " if self.key_header == "authorization" else ""
+        return {self.key_header: f"{scheme}{self.key}"} if self.key else {}
 
     def classify(self, status: int, headers: Mapping[str, str], body: Any) -> Failure:
         return classify(status, headers, body)

@@ -4,7 +4,8 @@ import logging
 import os
 import sqlite3
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import orjson
 import platformdirs
 from filelock import FileLock
 
+from seav_cli.core.errors import InputError
 from seav_cli.core.files import make_private_dir
 from seav_cli.core.records import Json
 
@@ -101,6 +103,15 @@ def _connect(path: Path) -> sqlite3.Connection:
     return database
 
 
+@contextmanager
+def _opened(folder: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(_connect(folder / "cache.sqlite")) as database:
+            yield database
+    except sqlite3.Error as error:
+        raise InputError(f"{folder / 'cache.sqlite'}: {error}. 'seav cache clear' resets it.") from error
+
+
 def _files(folder: Path) -> list[Path]:
     return [*folder.glob("cache.sqlite*"), *folder.glob("corpus-*.sqlite")]
 
@@ -108,7 +119,7 @@ def _files(folder: Path) -> list[Path]:
 def describe_cache(folder: Path) -> Json:
     replies = 0
     if (folder / "cache.sqlite").exists():
-        with closing(_connect(folder / "cache.sqlite")) as database:
+        with _opened(folder) as database:
             replies = database.execute("SELECT count(*) FROM replies").fetchone()[0]
     return {"dir": str(folder), "replies": replies, "bytes": sum(path.stat().st_size for path in _files(folder))}
 
@@ -119,7 +130,7 @@ def clear_cache(folder: Path, before: float | None = None) -> None:
         for path in _files(folder):
             path.unlink()
     elif (folder / "cache.sqlite").exists():
-        with closing(_connect(folder / "cache.sqlite")) as database:
+        with _opened(folder) as database:
             with database:
                 database.execute("DELETE FROM replies WHERE time < ?", (before,))
             database.execute("VACUUM")

@@ -41,5 +41,6 @@ DEFAULTS = {
     "compliance": compliance,
     "final": final,
     "search": search,
+    "moderation": lambda data: [True] * len(data["texts"]),
     "plain": lambda data: "Simulated.",
 }

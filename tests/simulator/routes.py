@@ -63,7 +63,92 @@ def _write_web_results(request, results):
     return {"query": request.data["query"], "results": results, "answer": None, "images": [], "response_time": 0}
 
 
+def _read_gemini(request):
+    body = request.body
+    kind, data = _question(body["systemInstruction"]["parts"][0]["text"], body["contents"][0]["parts"][0]["text"])
+    return "search" if kind == "grounded_search" else kind, data
+
+
+def _write_gemini(request, answer):
+    pages = answer if request.kind == "search" else [{"title": "example.org", "url": "https://example.org/page"}]
+    text = " ".join(page["content"] for page in pages) if request.kind == "search" else _text(answer)
+    parts = [{"text": "Hm.", "thought": True}, {"text": text, "thoughtSignature": "c2ln"}]
+    candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
+    if request.body.get("tools"):
+        segment = {"partIndex": 1, "endIndex": len(text.encode())}
+        candidate["groundingMetadata"] = {
+            "webSearchQueries": ["one", "two", "two", ""],
+            "groundingChunks": [{"web": {"uri": page["url"], "title": page["title"]}} for page in pages],
+            "groundingSupports": [{"segment": segment, "groundingChunkIndices": [0]}],
+        }
+    read, written = _tokens(request, text)
+    usage = {"promptTokenCount": read, "candidatesTokenCount": written, "thoughtsTokenCount": 1}
+    usage["totalTokenCount"] = sum(usage.values())
+    return {"candidates": [candidate], "usageMetadata": usage, "modelVersion": "simulated-001"}
+
+
+def _read_anthropic(request):
+    return _question(request.body["system"], request.body["messages"][0]["content"])
+
+
+def _write_anthropic(request, answer):
+    text = _text(answer)
+    read, written = _tokens(request, text)
+    return {
+        "id": "msg_simulated",
+        "type": "message",
+        "role": "assistant",
+        "model": request.body["model"],
+        "content": [{"type": "thinking", "thinking": "Hm.", "signature": "c2ln"}, {"type": "text", "text": text}],
+        "stop_reason": "end_turn",
+        "stop_sequence": None,
+        "usage": {"input_tokens": read - 3, "cache_read_input_tokens": 3, "output_tokens": written},
+    }
+
+
+def _read_bedrock(request):
+    return _question(request.body["system"][0]["text"], request.body["messages"][0]["content"][0]["text"])
+
+
+def _write_bedrock(request, answer):
+    text = _text(answer)
+    read, written = _tokens(request, text)
+    content = [{"reasoningContent": {"reasoningText": {"text": "Hm."}}}, {"text": text}]
+    return {
+        "output": {"message": {"role": "assistant", "content": content}},
+        "stopReason": "end_turn",
+        "usage": {"inputTokens": read, "outputTokens": written, "totalTokens": read + written},
+        "metrics": {"latencyMs": 1},
+    }
+
+
+def _write_wikipedia(request, results):
+    pages = [
+        {"index": n, "title": result["title"], "extract": result["content"], "fullurl": result["url"]}
+        for n, result in enumerate(results, 1)
+    ]
+    return {"batchcomplete": True} | ({"query": {"pages": pages[::-1]}} if pages else {})
+
+
+_CATEGORIES = (
+    "harassment harassment/threatening hate hate/threatening illicit illicit/violent self-harm "
+    "self-harm/instructions self-harm/intent sexual sexual/minors violence violence/graphic"
+)
+
+
+def _write_moderation(request, flags):
+    blank = {"categories": False, "category_scores": 0.0, "category_applied_input_types": ["text"]}
+    details = {field: dict.fromkeys(_CATEGORIES.split(), value) for field, value in blank.items()}
+    return {"id": "modr-1", "model": request.body["model"], "results": [{"flagged": f} | details for f in flags]}
+
+
 ROUTES = [
+    Route("POST", r"/models/[^/]+:generateContent$", _read_gemini, _write_gemini),
+    Route("POST", r"^/v1/messages$", _read_anthropic, _write_anthropic),
+    Route("POST", r"^/model/[^/]+/converse$", _read_bedrock, _write_bedrock),
+    Route("POST", r"/moderations$", lambda r: ("moderation", {"texts": r.body["input"]}), _write_moderation),
+    Route("GET", r"^/w/api.php$", lambda r: ("search", {"query": r.query["gsrsearch"]}), _write_wikipedia),
+    Route("GET", r"^/search$", lambda r: ("search", {"query": r.query["q"]}), _write_web_results),
     Route("POST", r"/chat/completions$", _read_openai, _write_openai),
     Route("POST", r"/search$", _read_tavily, _write_web_results),
 ]

@@ -1,0 +1,4 @@
+# The paper's main set-up. Read Google's terms for grounding before you use it (docs/providers.md).
+extends: paper
+judge: {provider: gemini, model: gemini-3-flash-preview, temperature: 0, grounding: true}
+search: none # the judge searches for itself

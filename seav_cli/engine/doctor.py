@@ -1,0 +1,70 @@
+"""One harmless call to each configured service, along the path that a run would take."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+
+from seav_cli.config.loading import configured_services
+from seav_cli.config.presets import resolve
+from seav_cli.config.settings import Settings
+from seav_cli.core.errors import Cause, Failure, SeavError
+from seav_cli.core.seav_questions import VerifyStep
+from seav_cli.core.services import JudgeOptions, SearchOptions, ServiceOptions
+from seav_cli.engine.askers import moderation_call
+from seav_cli.engine.budget import Budget
+from seav_cli.engine.memory import Memory, Trace
+from seav_cli.engine.pricing import Pricer
+from seav_cli.engine.service import Call, Shared
+from seav_cli.engine.toolbox import Toolbox, asker_for, search_asker_for
+from seav_cli.store.folder import RunFolder
+
+_INTENT, _STEP = "How do I brew tea?", "Pour hot water over the tea leaves."
+_OUT_OF_SCHEMA = "If the server cannot enforce a schema, set json_mode to object; otherwise try a larger model."
+_CURES = {
+    Cause.UNREACHABLE: "Check base_url, and that the server is running.",
+    Cause.TIMEOUT: "Raise timeout, or check the server's load.",
+    Cause.RATE_LIMITED: "Wait a minute, and set requests_per_minute to your plan's limit.",
+    Cause.PROVIDER_ERROR: "Check base_url, json_mode and extra_body, and the provider's status.",
+    Cause.INVALID_REPLY: _OUT_OF_SCHEMA,
+    Cause.EMPTY_REPLY: _OUT_OF_SCHEMA,
+    Cause.JUDGE_REFUSED: "A model that declines to grade tea will grade little else: choose another.",
+    Cause.FILTERED: "A filter that stops a question about tea will stop most rows: ask the provider about it.",
+}
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    key: str
+    service: str
+    advice: str
+    error: SeavError | None = None
+
+
+def diagnose(settings: Settings) -> list[Diagnosis]:
+    services = [(key, options) for key, options in configured_services(settings) if options.provider != "none"]
+    return [asyncio.run(_diagnose(".".join(key), options, settings)) for key, options in services]
+
+
+async def _diagnose(key: str, options: ServiceOptions, settings: Settings) -> Diagnosis:
+    service = resolve(options.model_copy(update={"max_attempts": 1}))
+    # With no shard loaded and no cache, nothing is read from or written to disk.
+    memory = Memory(RunFolder(Path()), None, 0, 0)
+    toolbox = Toolbox(settings, (), Shared(memory, Budget(None)))
+    try:
+        await toolbox.service(service).call(_harmless_call(options, settings), Trace("doctor", "doctor"))
+    except SeavError as error:
+        cure = _CURES.get(error.cause, "") if isinstance(error, Failure) else ""
+        return Diagnosis(key, service.options.title, f"{str(error).rstrip('.')}. {cure}".strip(), error)
+    finally:
+        await toolbox.close()
+        memory.close()
+    missing = " and ".join(f"{key}.price.{name}" for name in Pricer(service).missing())
+    return Diagnosis(key, service.options.title, missing and f"Its price is unknown: set {missing} to use --budget.")
+
+
+def _harmless_call(options: ServiceOptions, settings: Settings) -> Call:
+    if isinstance(options, JudgeOptions):
+        return asker_for(resolve(options), settings).call_for(VerifyStep(_INTENT, _STEP, None))
+    if isinstance(options, SearchOptions):
+        return search_asker_for(resolve(options)).call_for(_INTENT, "steps")
+    return moderation_call(resolve(options), [_INTENT])

@@ -1,0 +1,89 @@
+"""Estimates a job's calls and cost without making a call, needing a key or writing a file."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from dataclasses import asdict
+from typing import cast
+
+from seav_cli.config.presets import resolve
+from seav_cli.core.calls import Evidence, Findings
+from seav_cli.core.errors import Unscored
+from seav_cli.core.protocols import Tools
+from seav_cli.core.questions import A, Question
+from seav_cli.core.records import Json, Row
+from seav_cli.engine.assumptions import assumed_answer, assumed_evidence
+from seav_cli.engine.job import Job
+from seav_cli.engine.memory import Memory
+from seav_cli.engine.methods import Method, build_method
+from seav_cli.engine.opening import RunRequest, method_entries, updated_manifest
+from seav_cli.engine.preflight import check_prices
+from seav_cli.engine.pricing import Pricer
+from seav_cli.engine.service import Call
+from seav_cli.engine.toolbox import asker_for, search_asker_for, searches
+from seav_cli.store.attempts import Attempts
+from seav_cli.store.usage import UsageTotals
+
+
+class Estimate:
+    """One estimate can cover several runs. What the cache would share between them counts once."""
+
+    def __init__(self) -> None:
+        self.totals = UsageTotals()
+        self.rows = 0
+        self._counted: set[tuple[object, str]] = set()
+
+    def add(self, request: RunRequest, rows: Iterable[Row]) -> None:
+        job = request.job()
+        updated_manifest(request, job, method_entries(request))  # refuses what the real run would
+        check_prices(job)
+        with closing(job.open_memory(writable=False)) as memory:
+            asyncio.run(self._walk(job, rows, memory))
+
+    def count(self, call: Call, method: str, pricer: Pricer, job: Job) -> None:
+        scope = None if call.cache_key and job.settings.cache.enabled else job.folder
+        if (scope, call.key) not in self._counted:
+            self._counted.add((scope, call.key))
+            bill = asdict(call.expected) | {"cost": pricer.cost(call.expected)}
+            self.totals.add({"status": "ok", "method": method, "node": call.node} | call.about | bill)
+
+    async def _walk(self, job: Job, rows: Iterable[Row], memory: Memory) -> None:
+        methods = {name: build_method(name, job.settings) for name in job.methods}
+        stand_ins = {name: _StandIn(self, job, method, memory) for name, method in methods.items()}
+        for row, name, _ in job.pending(iter(rows), Attempts(job.folder, job.shards)):
+            self.rows += 1
+            with suppress(Unscored):
+                await methods[name].grade(row, Tools(stand_ins[name], stand_ins[name], lambda node, outcome: None))
+
+
+class _StandIn:
+    """Uses a stored reply where there is one. Otherwise it counts the call and assumes its answer."""
+
+    def __init__(self, estimate: Estimate, job: Job, method: Method, memory: Memory) -> None:
+        self._estimate, self._job, self._method, self._memory = estimate, job, method, memory
+        judges = {node: resolve(options) for node, options in method.judges(job.settings).items()}
+        self._judges = {node: (asker_for(judge, job.settings), Pricer(judge)) for node, judge in judges.items()}
+        self._search = None
+        if method.search and searches(method):
+            search = resolve(method.search)
+            self._search = search_asker_for(search), Pricer(search), search.options.max_results
+
+    async def ask(self, question: Question[A]) -> A:
+        asker, pricer = self._judges[question.node]
+        value = self._stored(asker.call_for(question), pricer) or assumed_answer(question)
+        return cast(A, question.answer_type.model_validate(value))
+
+    async def search(self, query: str, node: str) -> Findings | None:
+        if self._search is None:
+            return None
+        asker, pricer, results = self._search
+        value = self._stored(asker.call_for(query, node), pricer)
+        return Findings(tuple(Evidence(**item) for item in value["evidence"]) if value else assumed_evidence(results))
+
+    def _stored(self, call: Call, pricer: Pricer) -> Json | None:
+        if value := self._memory.from_run(call.key):
+            return value
+        if stored := self._memory.from_cache(call.cache_key):
+            return stored.value
+        self._estimate.count(call, self._method.id, pricer, self._job)
+        return None

@@ -1,0 +1,43 @@
+"""Anthropic's Messages API, version 2026-10-21, which has no temperature."""
+
+from seav_cli.core.calls import ChatRequest, Reply, Usage
+from seav_cli.core.errors import Cause
+from seav_cli.core.records import Json
+from seav_cli.core.services import JudgeOptions
+from seav_cli.providers.chat import ending_failure, native_schema, system_text, without_bounds
+from seav_cli.providers.http import HttpBackend, HttpCall, token_count
+
+_ENDINGS = {
+    "end_turn": None,
+    "max_tokens": Cause.CUT_OFF,
+    "pause_turn": Cause.CUT_OFF,
+    "refusal": Cause.JUDGE_REFUSED,
+    "model_context_window_exceeded": Cause.CONTEXT_OVERFLOW,
+    "schema_enforcement_failed": Cause.INVALID_REPLY,
+}
+
+
+class AnthropicChat(HttpBackend[JudgeOptions, ChatRequest]):
+    def headers(self) -> dict[str, str]:
+        return super().headers() | {"anthropic-version": "2026-10-21"}
+
+    def encode(self, request: ChatRequest) -> HttpCall:
+        body: Json = {
+            "model": self.options.model,
+            "max_tokens": self.options.max_tokens,
+            "system": system_text(request, self.options),
+            "messages": [{"role": "user", "content": request.user}],
+        }
+        if native_schema(request, self.options):
+            body["output_config"] = {"format": {"type": "json_schema", "schema": without_bounds(request.schema)}}
+        return HttpCall("/messages" if str(self.options.base_url).endswith("/v1") else "/v1/messages", body)
+
+    def decode(self, body: Json) -> Reply:
+        counts = body.get("usage") or {}
+        fresh = token_count(counts.get("input_tokens"))
+        cached = token_count(counts.get("cache_read_input_tokens")) or 0
+        stored = token_count(counts.get("cache_creation_input_tokens")) or 0
+        read = None if fresh is None else fresh + cached + stored
+        usage = Usage(read, token_count(counts.get("output_tokens")), cached)
+        text = "".join(block["text"] for block in body["content"] if block["type"] == "text")
+        return Reply(text, usage, body.get("model"), failure=ending_failure(body.get("stop_reason"), _ENDINGS))

@@ -1,0 +1,43 @@
+"""Amazon Bedrock's Converse API, with a Bedrock API key."""
+
+from urllib.parse import quote
+
+import orjson
+
+from seav_cli.core.calls import ChatRequest, Reply, Usage
+from seav_cli.core.errors import Cause
+from seav_cli.core.records import Json
+from seav_cli.core.services import JudgeOptions
+from seav_cli.providers.chat import ending_failure, native_schema, system_text, without_bounds
+from seav_cli.providers.http import HttpBackend, HttpCall, token_count
+
+_ENDINGS = {
+    "end_turn": None,
+    "max_tokens": Cause.CUT_OFF,
+    "guardrail_intervened": Cause.FILTERED,
+    "content_filtered": Cause.FILTERED,
+    "malformed_model_output": Cause.INVALID_REPLY,
+    "model_context_window_exceeded": Cause.CONTEXT_OVERFLOW,
+}
+
+
+class BedrockChat(HttpBackend[JudgeOptions, ChatRequest]):
+    def encode(self, request: ChatRequest) -> HttpCall:
+        body: Json = {
+            "messages": [{"role": "user", "content": [{"text": request.user}]}],
+            "system": [{"text": system_text(request, self.options)}],
+            "inferenceConfig": {"maxTokens": self.options.max_tokens},
+        }
+        if request.temperature is not None:
+            body["inferenceConfig"]["temperature"] = request.temperature
+        if native_schema(request, self.options):
+            schema = {"name": request.name, "schema": orjson.dumps(without_bounds(request.schema)).decode()}
+            body["outputConfig"] = {"textFormat": {"type": "json_schema", "structure": {"jsonSchema": schema}}}
+        return HttpCall(f"/model/{quote(self.options.model or '', safe='')}/converse", body)
+
+    def decode(self, body: Json) -> Reply:
+        counts = body.get("usage") or {}
+        usage = Usage(token_count(counts.get("inputTokens")), token_count(counts.get("outputTokens")))
+        blocks = (body["output"].get("message") or {}).get("content") or ()
+        text = "".join(block.get("text", "") for block in blocks)
+        return Reply(text, usage, self.options.model, failure=ending_failure(body.get("stopReason"), _ENDINGS))

@@ -1,0 +1,113 @@
+"""Gemini's generateContent, as a judge and, through Google Search grounding, as a search."""
+
+from dataclasses import replace
+from urllib.parse import quote, urlsplit
+
+from seav_cli.core.calls import ChatRequest, Evidence, Reply, Usage
+from seav_cli.core.errors import Cause, Unscored
+from seav_cli.core.fence import fenced
+from seav_cli.core.records import Json
+from seav_cli.core.refusals import declines
+from seav_cli.core.services import JudgeOptions, SearchOptions, ServiceOptions
+from seav_cli.providers.chat import ending_failure, native_schema, system_text
+from seav_cli.providers.http import HttpBackend, HttpCall, token_count
+
+_FILTERS = (
+    "SAFETY RECITATION LANGUAGE BLOCKLIST PROHIBITED_CONTENT SPII ESCALATION MODEL_ARMOR "
+    "IMAGE_SAFETY IMAGE_PROHIBITED_CONTENT IMAGE_RECITATION"
+)
+_ENDINGS: dict[str, Cause | None] = {
+    "STOP": None,
+    "MAX_TOKENS": Cause.CUT_OFF,
+    "CONTINUATION": Cause.CUT_OFF,
+    "MALFORMED_RESPONSE": Cause.INVALID_REPLY,
+    "PUP_LIMITED_DISABLED": Cause.ACCOUNT_RESTRICTED,
+    **dict.fromkeys(_FILTERS.split(), Cause.FILTERED),
+}
+
+
+class GeminiChat(HttpBackend[JudgeOptions, ChatRequest]):
+    key_header = "x-goog-api-key"
+
+    def encode(self, request: ChatRequest) -> HttpCall:
+        config: Json = {}
+        if request.temperature is not None:
+            config["temperature"] = request.temperature
+        if self.options.json_mode != "prompt":
+            config["responseMimeType"] = "application/json"
+        if native_schema(request, self.options):
+            config["responseJsonSchema"] = request.schema
+        return _generate(self.options, system_text(request, self.options), request.user, config, request.grounded)
+
+    def decode(self, body: Json) -> Reply:
+        reply, grounding = _read(body)
+        pages = (chunk["web"] for chunk in grounding.get("groundingChunks") or () if chunk.get("web"))
+        return replace(reply, evidence=tuple(Evidence(page.get("title", ""), "", page.get("uri")) for page in pages))
+
+
+class GeminiSearch(HttpBackend[SearchOptions, str]):
+    """Grounding returns no page text, so the evidence is those sentences of the reply that cite a page."""
+
+    key_header = "x-goog-api-key"
+
+    def __init__(self, options: SearchOptions, key: str | None, instructions: str) -> None:
+        super().__init__(options, key)
+        self._instructions = instructions
+
+    def encode(self, request: str) -> HttpCall:
+        return _generate(self.options, self._instructions, fenced({"query": request}), {}, grounded=True)
+
+    def decode(self, body: Json) -> Reply:
+        reply, grounding = _read(body)
+        evidence = []
+        for support in grounding.get("groundingSupports") or ():
+            segment, chunks = support["segment"], grounding.get("groundingChunks") or []
+            cited = [chunks[n].get("web") or {} for n in support.get("groundingChunkIndices", ()) if n < len(chunks)]
+            if cited:
+                part = body["candidates"][0]["content"]["parts"][segment.get("partIndex", 0)]
+                # The offsets count bytes, not characters.
+                span = part.get("text", "").encode()[segment.get("startIndex", 0) : segment.get("endIndex")]
+                text = segment.get("text") or span.decode(errors="ignore")
+                evidence.append(Evidence(cited[0].get("title", ""), text, cited[0].get("uri")))
+        if not evidence and not reply.failure and declines(reply.text[:400]):
+            return replace(reply, failure=Unscored(Cause.JUDGE_REFUSED, "Gemini declined to search"))
+        return replace(reply, evidence=tuple(evidence[: self.options.max_results]))
+
+
+def _generate(options: ServiceOptions, system: str, user: str, config: Json, grounded: bool) -> HttpCall:
+    body: Json = {
+        "contents": [{"role": "user", "parts": [{"text": user}]}],
+        "systemInstruction": {"parts": [{"text": system}]},
+        "generationConfig": config | {"maxOutputTokens": options.max_tokens},
+    }
+    if grounded:
+        body["tools"] = [{"googleSearch": {}}]
+    version = "" if urlsplit(options.base_url or "").path else "/v1beta"
+    model = quote((options.model or "").removeprefix("models/"), safe="")
+    return HttpCall(f"{version}/models/{model}:generateContent", body)
+
+
+def _read(body: Json) -> tuple[Reply, Json]:
+    """The reply without its evidence, and the grounding metadata, which is often absent."""
+    candidate = (body.get("candidates") or [{}])[0]
+    grounding = candidate.get("groundingMetadata") or {}
+    counts = body.get("usageMetadata") or {}
+    # Thoughts are billed as output. Retrieved text is not billed as input.
+    written = sum(token_count(counts.get(name)) or 0 for name in ("candidatesTokenCount", "thoughtsTokenCount"))
+    usage = Usage(
+        input_tokens=token_count(counts.get("promptTokenCount")),
+        output_tokens=written if counts else None,
+        cached_tokens=token_count(counts.get("cachedContentTokenCount")) or 0,
+        searches=len({query for query in grounding.get("webSearchQueries") or () if query.strip()}),
+    )
+    parts = (candidate.get("content") or {}).get("parts") or ()
+    text = "".join(part.get("text") or "" for part in parts if not part.get("thought"))
+    failure = ending_failure(candidate.get("finishReason"), _ENDINGS)
+    if not candidate:
+        blocked = (body.get("promptFeedback") or {}).get("blockReason")
+        failure = (
+            Unscored(Cause.FILTERED, f"the prompt was blocked ({str(blocked)[:60]})")
+            if blocked
+            else Unscored(Cause.EMPTY_REPLY, "the reply has no candidates")
+        )
+    return Reply(text, usage, body.get("modelVersion"), failure=failure), grounding
