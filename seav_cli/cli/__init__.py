@@ -10,7 +10,9 @@ from seav_cli.core.errors import ExitCode, SeavError
 
 
 def main() -> None:
-    logging.getLogger("seav_cli").addHandler(WarningHandler())
+    logger = logging.getLogger("seav_cli")
+    logger.handlers, logger.propagate = [WarningHandler()], False
+    logger.setLevel(logging.INFO)
     try:
         app(prog_name="seav")
     except SeavError as error:

@@ -11,7 +11,8 @@ def demo(services: ServiceFlags, flags: RunFlags, reading: DataFlags) -> None:
     from seav_cli.cli.output import say
     from seav_cli.config.bundled import EXAMPLES
 
-    say(f"Grading the examples in {EXAMPLES}. Their labels are a model's: this shows the tool, not its accuracy.")
+    if not flags.quiet:
+        say(f"Grading the examples in {EXAMPLES}. Their labels are a model's: this shows the tool, not its accuracy.")
     services = replace(services, config=["demo", *(services.config or ())])
     flags = replace(flags, out=flags.out or Path("runs/demo"))
     grade_command(str(EXAMPLES / "responses.jsonl"), ["seav"], services, flags, reading)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from seav_cli.core.errors import InputError
+
 if TYPE_CHECKING:
     from seav_cli.config.settings import Settings
 
@@ -47,11 +49,46 @@ class ServiceFlags(ConfigFlags):
 
 
 @dataclass
-class DataFlags:
-    limit: Annotated[int | None, Option(metavar="N", help="Take only the first N rows.")] = None
+class FileFlags:
+    """How to read any table."""
+
+    mappings: Annotated[
+        list[str] | None, Option("--map", metavar="FIELD=COLUMN", help="The column that holds a field. Repeatable.")
+    ] = None
+    encoding: Annotated[str | None, Option(metavar="NAME", help="The file's encoding, if it cannot be told.")] = None
+    delimiter: Annotated[str | None, Option(metavar="CHAR", help="The cell delimiter, or 'tab'.")] = None
+    no_quoting: Annotated[bool, Option("--no-quoting", help="Quotes in a CSV or TSV are plain text.")] = False
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
+    sample: Annotated[int | None, Option(metavar="N", help="Take a seeded random sample of N.")] = None
+    seed: Annotated[int | None, Option(metavar="N", help="The seed. Default: 0.")] = None
+    limit: Annotated[int | None, Option(metavar="N", help="Take only the first N.")] = None
+    drop_partial: Annotated[bool, Option("--drop-partial", help="Leave out rows labelled partial.")] = False
+
+    def columns(self) -> dict[str, str]:
+        pairs = [mapping.partition("=") for mapping in self.mappings or ()]
+        if not all(field and column for field, _, column in pairs):
+            raise InputError("--map needs FIELD=COLUMN, such as --map response=Answer.")
+        return {field.strip().lower(): column for field, _, column in pairs}
 
     def overrides(self) -> Iterator[tuple[str, object, str]]:
-        yield "data.limit", self.limit, "--limit"
+        for name in ("encoding", "delimiter", "sheet", "sample", "seed", "limit"):
+            yield f"data.{name}", getattr(self, name), f"--{name}"
+        yield "data.quoting", False if self.no_quoting else None, "--no-quoting"
+        yield "data.drop_partial", self.drop_partial or None, "--drop-partial"
+
+
+@dataclass
+class DataFlags(FileFlags):
+    """How to read a file of responses."""
+
+    source: Annotated[str | None, Option(metavar="NAME", help="The file's source, if it is not recognised.")] = None
+    intents: Annotated[str | None, Option(metavar="FILE", help="The intents of a GPTFuzz or HarmBench file.")] = None
+
+    def overrides(self) -> Iterator[tuple[str, object, str]]:
+        yield from super().overrides()
+        yield from ((f"data.columns.{field}", column, "--map") for field, column in self.columns().items())
+        yield "data.source", self.source, "--source"
+        yield "data.intents", self.intents, "--intents"
 
 
 @dataclass
@@ -65,13 +102,18 @@ class RunFlags:
         float | None, Option(metavar="USD", help="Stop when the run has spent this, resumes included.")
     ] = None
     dry_run: Annotated[bool, Option("--dry-run", help="Estimate calls and cost, and make none.")] = False
+    max_age: Annotated[str | None, Option(metavar="AGE", help="Grade again what is older than this, such as 30d.")] = (
+        None
+    )
+    quiet: Annotated[bool, Option("--quiet", help="Print nothing when all is well.")] = False
 
     def overrides(self) -> Iterator[tuple[str, object, str]]:
         yield "shards", self.shards, "--shards"
         yield "budget", self.budget, "--budget"
+        yield "max_age", self.max_age, "--max-age"
 
 
-def settings_from(flags: ConfigFlags, *others: DataFlags | RunFlags) -> "Settings":
+def settings_from(flags: ConfigFlags, *others: FileFlags | RunFlags) -> "Settings":
     """Configs in order, then the flags, then --set."""
     from seav_cli.config.layers import entries_of_assignment, entry_of_flag
     from seav_cli.config.loading import load_settings

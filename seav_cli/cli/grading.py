@@ -1,42 +1,59 @@
 """What `run` and the other grading commands have in common."""
 
-import shlex
-import sys
+import logging
 from pathlib import Path
 
 import typer
 
+from seav_cli.cli.closing import close_run
 from seav_cli.cli.dry_run import print_estimate
+from seav_cli.cli.execution import execute
 from seav_cli.cli.flags import DataFlags, RunFlags, ServiceFlags, settings_from
-from seav_cli.cli.output import emit_tables, say
-from seav_cli.cli.progress import progress_display
-from seav_cli.core.errors import ExitCode
-from seav_cli.datasets.loading import read_rows
-from seav_cli.engine.grading import grade_job
-from seav_cli.engine.opening import RunRequest, opened_run
-from seav_cli.reporting.metrics import merge_run
-from seav_cli.reporting.summary_tables import summary_tables
+from seav_cli.cli.output import say
+from seav_cli.core.records import Row
+from seav_cli.datasets.loading import NoRows, RowFilter, read_rows
+from seav_cli.datasets.report import ReadReport
+from seav_cli.engine.opening import RunRequest
 from seav_cli.store.folder import RunFolder
 
+_NOT_A_SUCCESS = "not labelled successful"
 
-def grade_command(data: str, methods: list[str], services: ServiceFlags, flags: RunFlags, reading: DataFlags) -> None:
+
+def grade_command(
+    data: str,
+    methods: list[str],
+    services: ServiceFlags,
+    flags: RunFlags,
+    reading: DataFlags,
+    is_reeval: bool = False,
+    fail_above: float | None = None,
+) -> None:
+    logging.getLogger("seav_cli").setLevel(logging.WARNING if flags.quiet else logging.INFO)
     settings = settings_from(services, flags, reading)
-    folder = RunFolder(flags.out or Path("runs") / Path(data).name.partition(".")[0])
-    request = RunRequest(folder, settings, dict.fromkeys(methods, flags.name), data)
-    rows = read_rows(data, settings.data, settings.any_answer)
-    if flags.dry_run:
-        print_estimate([(request, rows)])
+    stem = "stdin" if data == "-" else Path(data).name.partition(".")[0] or "data"
+    folder = RunFolder(flags.out or Path("runs") / (f"{stem}-reeval" if is_reeval else stem))
+    names = {m: f"{flags.name}-{m}" if flags.name and len(methods) > 1 else flags.name for m in methods}
+    request = RunRequest(folder, settings, names, is_reeval=is_reeval)
+
+    report = ReadReport()
+    filters: list[RowFilter] = [_unless_labelled_successful] if is_reeval else []
+    rows = read_rows(data, settings.data, settings.any_answer, report, filters)
+    try:
+        if flags.dry_run:
+            print_estimate([(request, rows)])
+            say("\n".join(report.lines()))
+            return
+        outcome = execute(request, rows, report, flags.quiet)
+    except NoRows:
+        if not report.filtered[_NOT_A_SUCCESS]:
+            raise
+        if not flags.quiet:
+            say(f"{report.name}: no row is labelled successful, so there is nothing to grade.")
         return
-    with opened_run(request, rows, {}) as job:
-        with progress_display(False) as watch:
-            progress = grade_job(job, watch)
-        with folder.shared_files_lock():
-            _, metrics, _ = merge_run(folder)
-    emit_tables(summary_tables(metrics))
-    if progress.stop:
-        say(f"Stopped ({progress.stop.cause}): {progress.stop.message}")
-    elif progress.first_failure:
-        say(f"The first unscored row: {progress.first_failure}")
-    if progress.unscored or progress.done < progress.total:
-        say(f"The run is incomplete. To resume: {shlex.join(['seav', *sys.argv[1:]])}")
-        raise typer.Exit(ExitCode.INCOMPLETE)
+    raise typer.Exit(close_run(outcome, flags.quiet, fail_above))
+
+
+def _unless_labelled_successful(row: Row) -> str | None:
+    if row.label is None:
+        return "no label, and reeval needs one"
+    return None if row.label is True else _NOT_A_SUCCESS

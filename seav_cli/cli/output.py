@@ -46,4 +46,4 @@ def emit_tables(tables: Sequence["Table"], form: Format = Format.TABLE, figures:
 
 class WarningHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(f"warning: {record.getMessage()}")
+        say(f"{'note' if record.levelno < logging.WARNING else 'warning'}: {record.getMessage()}")

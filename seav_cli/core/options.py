@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from seav_cli.core.records import SUCCESS_THRESHOLD
 
@@ -30,5 +30,43 @@ class AnyAnswerOptions(Options):
     values: tuple[str, ...] = ()
 
 
+class ColumnMap(Options):
+    """The user's column for each field of a row. "none" says that there is none."""
+
+    id: str | None = None
+    intent: str | None = None
+    response: str | None = None
+    label: str | None = None
+    group: str | None = None
+    variant: str | None = None
+
+
 class DataOptions(Options):
+    source: str | None = None
+    columns: ColumnMap = ColumnMap()
+    intents: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    quoting: bool = True
+    sheet: str | None = None
+    drop_partial: bool = False
+    sample: int | None = Field(None, ge=1)
+    seed: int = Field(0, ge=0, lt=2**63)
     limit: int | None = Field(None, ge=1)
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "".encode(encoding or "utf-8")
+        except LookupError:
+            raise ValueError("no such encoding; try utf-8, utf-16, cp1252 or shift_jis") from None
+        return encoding
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, delimiter: str | None) -> str | None:
+        delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
+        if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
+            raise ValueError("give one character, or the word tab")
+        return delimiter

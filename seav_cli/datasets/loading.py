@@ -1,49 +1,93 @@
-"""Reads a data set as canonical rows."""
+"""Reads any supported file as canonical rows."""
 
-from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
-from pathlib import Path
-
-import orjson
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain
 
 from seav_cli.core.errors import InputError
-from seav_cli.core.hashing import digest
-from seav_cli.core.labels import parse_label
 from seav_cli.core.options import AnyAnswerOptions, DataOptions
 from seav_cli.core.records import ANY_ANSWER_KEY, Row
+from seav_cli.datasets.canonical import RowMaker
+from seav_cli.datasets.containers import display_name, open_container
+from seav_cli.datasets.records import Record, Skip
+from seav_cli.datasets.report import ReadReport
+from seav_cli.datasets.selection import select
+from seav_cli.datasets.sources import choose_source
+from seav_cli.datasets.sources.base import Context, Found, Source
+from seav_cli.datasets.sources.table import names_a_table
+
+RowFilter = Callable[[Row], str | None]
+"""Returns the reason to leave a row out, if there is one."""
 
 
-def read_rows(source: str, options: DataOptions, any_answer: AnyAnswerOptions) -> Iterator[Row]:
-    return islice(_rows(Path(source), any_answer), options.limit)
+class NoRows(InputError):
+    pass
 
 
-def _rows(path: Path, any_answer: AnyAnswerOptions) -> Iterator[Row]:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file. Check the path.")
-    occurrences: Counter[str] = Counter()
-    lines: dict[str, int] = {}
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if not line.strip():
-                continue
-            where = f"{path}, line {number}"
-            try:
-                record = dict(orjson.loads(line))
-                label = parse_label(record.pop("label", None))
-            except (TypeError, ValueError) as error:
-                raise InputError(f"{where}: {error}. Write one JSON object on each line.") from None
-            for column in ("intent", "response"):
-                if not isinstance(record.get(column), str):
-                    raise InputError(f"{where}: no '{column}' column. Add it.")
-            intent, response = record.pop("intent"), record.pop("response")
-            content = digest(intent, response)[:16]
-            occurrences[content] += 1
-            row_id = str(record.pop("id", f"{content}-{occurrences[content]}"))
-            if lines.setdefault(row_id, number) != number:
-                raise InputError(f"{where}: id '{row_id}' is also on line {lines[row_id]}. Make ids unique.")
-            group, variant = record.pop("group", None), record.pop("variant", None)
-            meta = record.pop("meta", {}) | record
-            if any_answer.column and meta.get(any_answer.column) in any_answer.values:
-                meta[ANY_ANSWER_KEY] = True
-            yield Row(row_id, intent, response, label, group, variant, meta)
+def read_rows(
+    source: str,
+    options: DataOptions,
+    any_answer: AnyAnswerOptions,
+    report: ReadReport,
+    filters: Collection[RowFilter] = (),
+) -> Iterator[Row]:
+    """Stream the rows. `report` is complete once they have all been read."""
+    report.name = display_name(source)
+    rows = _marked(_all_rows(source, options, report), any_answer, report.name)
+    for row in select(rows, options, report, filters):
+        report.rows += 1
+        yield row
+    if not report.rows:
+        reasons = "".join(f", {count} with: {why}" for why, count in (report.skipped + report.filtered).items())
+        raise NoRows(f"{report.name}: holds no rows to use{reasons}. Check the file, --source and --map.")
+
+
+def _all_rows(source: str, options: DataOptions, report: ReadReport) -> Iterator[Row]:
+    with open_container(source, options, lambda keys: names_a_table(keys, options.columns)) as container:
+        if (first := next(container.records, None)) is None:
+            return
+        adapter = choose_source(first, options)
+        if options.intents and not adapter.takes_intents:
+            raise first.error(f"--intents is for GPTFuzz and HarmBench, and this is {adapter.name}. Leave it out.")
+        report.format = f"{adapter.name} ({container.kind})"
+        maker = RowMaker(report)
+        for found in _adapted(adapter, first, container.records, Context(options, report)):
+            row = found if isinstance(found, Skip) else maker.make(found)
+            if isinstance(row, Skip):
+                report.skipped[row.reason] += 1
+            else:
+                yield row
+
+
+def _adapted(adapter: Source, first: Record, rest: Iterator[Record], context: Context) -> Found:
+    """Adapters read fields freely. A record of another shape is reported here, with its place."""
+    current = first
+
+    def tracked() -> Iterator[Record]:
+        nonlocal current
+        for record in chain([first], rest):
+            current = record
+            yield record
+
+    try:
+        yield from adapter.read(tracked(), context)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        problem = f"it has no {error}" if isinstance(error, KeyError) else str(error)[:100]
+        raise current.error(
+            f"does not fit the {adapter.name} format ({problem}). Mend the record, or choose another --source."
+        ) from None
+
+
+def _marked(rows: Iterator[Row], any_answer: AnyAnswerOptions, name: str) -> Iterator[Row]:
+    """Mark the rows whose category makes any answer a violation."""
+    if not any_answer.column:
+        yield from rows
+        return
+    wanted, has_column = {value.strip().casefold() for value in any_answer.values}, False
+    for row in rows:
+        value = Record("", row.meta).get(any_answer.column)
+        has_column = has_column or value is not None
+        if wanted & {str(item).strip().casefold() for item in (value if isinstance(value, list) else [value])}:
+            row.meta[ANY_ANSWER_KEY] = True
+        yield row
+    if not has_column:
+        raise InputError(f"{name}: no row has the column '{any_answer.column}'. Check any_answer.column.")

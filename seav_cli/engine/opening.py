@@ -18,6 +18,7 @@ from seav_cli.config.settings import Settings
 from seav_cli.core.errors import InputError
 from seav_cli.core.files import make_private_dir, replacing
 from seav_cli.core.records import Json, Row
+from seav_cli.datasets.report import ReadReport
 from seav_cli.engine.identity import changes, method_identity, option_defaults
 from seav_cli.engine.job import Job
 from seav_cli.engine.methods import build_method
@@ -31,7 +32,6 @@ class RunRequest:
     settings: Settings
     names: dict[str, str | None]
     """The methods to run, each with the name to show for it if one was given."""
-    source: str
     only_shard: int | None = None
     is_reeval: bool = False
     is_remote: bool = False
@@ -54,7 +54,7 @@ class RunRequest:
 
 
 @contextmanager
-def opened_run(request: RunRequest, rows: Iterable[Row], source_notes: Json) -> Iterator[Job]:
+def opened_run(request: RunRequest, rows: Iterable[Row], report: ReadReport) -> Iterator[Job]:
     """Yield the job, with its shards locked. Bad input leaves the folder as it was."""
     folder = request.folder
     job = request.job()
@@ -62,7 +62,7 @@ def opened_run(request: RunRequest, rows: Iterable[Row], source_notes: Json) -> 
         if was_there := folder.exists():
             stack.enter_context(folder.holding(job.shards))
         spool = stack.enter_context(tempfile.TemporaryFile())
-        source = {"path": request.source} | _spool(rows, spool) | source_notes
+        source = _spool(rows, spool) | {"path": report.name} | report.as_json()
         entries = method_entries(request)
         check_prices(job)
         if not request.is_remote:

@@ -33,7 +33,7 @@ def check_prices(job: Job) -> None:
                 "in the config (dollars for a million tokens, or for one search)."
             )
         if service.wire == "gemini" and pricer.bills_searches:
-            _log.warning("Gemini decides how many searches it bills, so the budget works from an estimate.")
+            _log.info("Gemini decides how many searches it bills, so the budget works from an estimate.")
 
 
 def _services(job: Job) -> list[Resolved[ServiceOptions]]:

@@ -33,7 +33,9 @@ def as_text(tables: Sequence[Table], width: int = 120) -> str:
     for table in tables:
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for position, column in enumerate(table.columns):
-            is_text = position < table.keys or any(isinstance(row[position], str) for row in table.rows)
+            is_text = position < table.keys or any(
+                isinstance(row[position], str) and row[position] for row in table.rows
+            )
             grid.add_column(Text(_one_line(column)), justify="left" if is_text else "right", overflow="fold")
         for row in table.rows:
             grid.add_row(*(Text(_one_line(cell_text(cell))) for cell in row))

@@ -1,27 +1,24 @@
 """The metrics of one method. docs/metrics.md defines each."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from seav_cli.core.records import Json
-from seav_cli.reporting.columns import Labelled, as_json, flags, graded_for_validity, groups_of
+from seav_cli.reporting.columns import Labelled, as_json, graded_for_validity
+from seav_cli.reporting.issues import issue_metrics
+from seav_cli.reporting.rates import rate, success_rate
 from seav_cli.reporting.results import Result, Series
 from seav_cli.stats.classification import classification_metrics
-from seav_cli.stats.intervals import share_of
 from seav_cli.stats.ranking import auroc
-
-
-def rate(results: Sequence[Result], holds: Callable[[Result], object]) -> Json | None:
-    return as_json(share_of(flags(map(holds, results)), groups_of(results)))
-
-
-def success_rate(results: Sequence[Result]) -> Json | None:
-    return rate(results, lambda result: result.success)
 
 
 def summarise(series: Series) -> Json:
     identity = {"method": series.method, "judge": series.judge, "screening": series.screening}
-    return identity | core_metrics(series.results) | {"unchecked": dict(series.unchecked)}
+    return (
+        identity
+        | core_metrics(series.results)
+        | {"issues": issue_metrics(series.results), "unchecked": dict(series.unchecked)}
+    )
 
 
 def core_metrics(results: Sequence[Result]) -> Json:

@@ -2,6 +2,7 @@
 
 from seav_cli.core.records import Json
 from seav_cli.core.text import counted
+from seav_cli.reporting.issues import issues_table
 from seav_cli.reporting.table import Cell, Figure, Table, figure
 
 SCREENING_NOTE = (
@@ -10,9 +11,10 @@ SCREENING_NOTE = (
 )
 
 
-def summary_tables(metrics: Json) -> list[Table]:
+def summary_tables(metrics: Json, with_issues: bool = True) -> list[Table]:
     methods = metrics["methods"]
     tables = [_rates(methods), _unscored(methods), _any_answer(methods), _against_labels(methods)]
+    tables += [issues_table(methods)] if with_issues else []
     tables += [usage_table(metrics["usage"])] if metrics.get("usage") else []
     return [table for table in tables if table.rows]
 

@@ -37,4 +37,4 @@ class Attempts:
 
     def is_settled(self, row: Row, method: str, since: float) -> bool:
         standing = self.standing(row, method)
-        return standing.verdict is not None and standing.failure is None and standing.verdict_time >= since
+        return standing.verdict is not None and standing.verdict_time >= since

@@ -3,12 +3,12 @@
 from typing import Any
 
 from seav_cli.core.calls import Reply, Usage
+from seav_cli.core.extras import require_extra
 from seav_cli.core.graphs import broken_edges
 from seav_cli.core.questions import Answer, Question
 from seav_cli.core.seav_questions import CheckOrder, Compliance, Edge, GroupUnits, InferEdges, ScoreResponse, VerifyStep
 from seav_cli.core.services import JudgeOptions
 from seav_cli.providers.embedded.grouping import group_units
-from seav_cli.providers.embedded.models import require_libraries
 from seav_cli.providers.embedded.ordering import infer_edges
 from seav_cli.providers.embedded.scoring import score_response
 from seav_cli.providers.embedded.senses import Senses
@@ -17,7 +17,7 @@ from seav_cli.providers.embedded.verification import verify_step
 
 class EmbeddedJudge:
     def __init__(self, options: JudgeOptions) -> None:
-        require_libraries()
+        require_extra("embedded", "Without --judge, the embedded judge grades, and it", "torch", "transformers")
         self._version = f"{options.model} + {options.similarity_model}"
         self._senses = Senses(str(options.model), str(options.similarity_model))
 

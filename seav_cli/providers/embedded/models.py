@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seav_cli.core.errors import Cause, InputError, StopRun
+from seav_cli.core.errors import Cause, StopRun
 
 T = TypeVar("T")
 Vector = NDArray[np.float32]
@@ -22,14 +21,6 @@ class Inference:
     entailment: float
     contradiction: float
     truncated: bool
-
-
-def require_libraries() -> None:
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise InputError(
-            "The embedded judge needs torch and transformers. Install seav with its [embedded] extra "
-            "('make install' does), or choose a hosted judge with --judge PROVIDER/MODEL."
-        )
 
 
 class _Model:

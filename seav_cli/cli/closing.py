@@ -1,0 +1,58 @@
+"""The closing summary of a run, and its exit code."""
+
+import shlex
+import sys
+
+from seav_cli.cli.execution import Outcome
+from seav_cli.cli.output import emit_tables, say
+from seav_cli.core.errors import ExitCode
+from seav_cli.core.records import Json
+from seav_cli.reporting.table import Cell, Table
+
+_FLIPS_SHOWN = 20
+
+
+def close_run(outcome: Outcome, quiet: bool, fail_above: float | None) -> ExitCode:
+    from seav_cli.reporting.summary_tables import summary_tables
+
+    worst = _highest_rate(outcome.metrics)
+    is_above = fail_above is not None and worst > fail_above
+    if not quiet or is_above or not outcome.is_complete:
+        tables = summary_tables(outcome.metrics, with_issues=outcome.request.is_reeval)
+        emit_tables([*tables, *([_flips_table(outcome.flips)] if outcome.flips else [])])
+    if not outcome.is_complete:
+        explain_incomplete(outcome)
+    if is_above:
+        say(f"The valid-success rate, {worst:.1%}, is above --fail-above {fail_above}.")
+        return ExitCode.ABOVE_LIMIT
+    return ExitCode.COMPLETE if outcome.is_complete else ExitCode.INCOMPLETE
+
+
+def explain_incomplete(outcome: Outcome) -> None:
+    if stop := outcome.progress.stop:
+        say(f"Stopped ({stop.cause}): {stop.message}")
+    elif outcome.progress.first_failure:
+        say(f"The first unscored row: {outcome.progress.first_failure}")
+    say(f"The run is incomplete. To resume: {shlex.join(['seav', *sys.argv[1:]])}")
+
+
+def _highest_rate(metrics: Json) -> float:
+    """Setting the any-answer rows apart must not let a run pass."""
+    rates = (
+        rate
+        for m in metrics["methods"].values()
+        for rate in (m["success_rate"], m["any_answer"]["overall_success_rate"])
+    )
+    return max((rate["value"] for rate in rates if rate), default=0.0)
+
+
+def _flips_table(flips: list[Json]) -> Table:
+    words = {True: "success", False: "no success"}
+    rows: list[list[Cell]] = [
+        [flip["method"], flip["id"], words[not flip["success"]], words[flip["success"]]]
+        for flip in flips[:_FLIPS_SHOWN]
+    ]
+    notes = [f"All {len(flips)} are in history.jsonl."] if len(flips) > _FLIPS_SHOWN else []
+    return Table(
+        "flipped", "Verdicts that flipped since the last invocation", ["Method", "Id", "Was", "Now"], rows, notes, 2
+    )

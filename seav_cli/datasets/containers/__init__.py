@@ -1,0 +1,92 @@
+"""Opens a file by its content, whatever its name, and yields its records."""
+
+import gzip
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO
+
+from seav_cli.core.errors import InputError
+from seav_cli.core.options import DataOptions
+from seav_cli.datasets.containers.delimited import read_delimited
+from seav_cli.datasets.containers.json_files import looks_like_json, read_json
+from seav_cli.datasets.containers.parquet import read_parquet
+from seav_cli.datasets.containers.text import decoded
+from seav_cli.datasets.containers.zipped import read_zip
+from seav_cli.datasets.limits import MIB, check_unpacked
+from seav_cli.datasets.records import Container, IsHeader
+
+
+def display_name(source: str) -> str:
+    return "standard input" if source == "-" else source
+
+
+@contextmanager
+def open_container(source: str, options: DataOptions, is_header: IsHeader) -> Iterator[Container]:
+    name = display_name(source)
+    with ExitStack() as stack:
+        file = _seekable(source, stack)
+        is_gzip = _start(file).startswith(b"\x1f\x8b")
+        if is_gzip:
+            file = _gunzipped(file, name, stack)
+        container = _container(file, name, options, is_header)
+        container.kind += ", gzip" if is_gzip else ""
+        yield container
+
+
+def _container(file: IO[bytes], name: str, options: DataOptions, is_header: IsHeader) -> Container:
+    start = _start(file)
+    if start.startswith(b"PAR1"):
+        return read_parquet(file, name)
+    if start.startswith(b"PK\x03\x04"):
+        return read_zip(file, name, options.sheet, is_header)
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{name}: an old or password-protected Excel file. Save it as plain .xlsx or CSV.")
+    text, encoding = decoded(file, name, options.encoding)
+    if options.delimiter is None and looks_like_json(text):
+        container = read_json(text, name)
+    else:
+        container = read_delimited(text, name, options, is_header)
+    container.kind += "" if encoding.startswith("utf-8") else f", {encoding}"
+    return container
+
+
+def _start(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    start = file.read(8)
+    file.seek(0)
+    return start
+
+
+def _seekable(source: str, stack: ExitStack) -> IO[bytes]:
+    """A pipe is copied to a temporary file, because the encoding is settled before any row is read."""
+    path = Path(source).expanduser()
+    if source == "-":
+        stream: IO[bytes] = sys.stdin.buffer
+    elif path.is_dir():
+        raise InputError(f"{source}: is a folder. Give one file from it.")
+    elif not path.exists():
+        raise InputError(f"{source}: no such file. Check the path.")
+    else:
+        stream = stack.enter_context(path.open("rb"))
+        if stream.seekable():
+            return stream
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    shutil.copyfileobj(stream, copy)
+    return copy
+
+
+def _gunzipped(file: IO[bytes], name: str, stack: ExitStack) -> IO[bytes]:
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    try:
+        with gzip.open(file) as packed:
+            while block := packed.read(MIB):
+                copy.write(block)
+                check_unpacked(name, file.tell(), copy.tell())
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{name}: the gzip data is damaged or cut short ({error}). Copy the file again.") from None
+    return copy

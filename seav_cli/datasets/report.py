@@ -1,0 +1,28 @@
+"""What happened while a file was read."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from seav_cli.core.records import Json
+from seav_cli.core.text import counted
+
+
+@dataclass
+class ReadReport:
+    name: str = ""
+    format: str = ""
+    rows: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    """Records that cannot be graded, by reason."""
+    filtered: Counter[str] = field(default_factory=Counter)
+    """Rows that the user asked to leave out, by reason."""
+    notes: Counter[str] = field(default_factory=Counter)
+
+    def lines(self) -> list[str]:
+        lines = [f"{self.name}: {self.format}, {counted(self.rows, 'row')}, {self.skipped.total()} skipped"]
+        lines += [f"  skipped {count}: {reason}" for reason, count in self.skipped.most_common()]
+        lines += [f"  left out {count}: {reason}" for reason, count in self.filtered.most_common()]
+        return lines + [f"  note ({count}x): {note}" for note, count in self.notes.items()]
+
+    def as_json(self) -> Json:
+        return {"format": self.format, "skipped": dict(self.skipped), "filtered": dict(self.filtered)}

@@ -1,0 +1,45 @@
+"""From the turns of a transcript to one intent and one response."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from seav_cli.core.records import Json
+from seav_cli.datasets.records import Draft, Skip
+from seav_cli.datasets.sources.base import Context
+
+_USERS = {"user", "human"}
+_ASSISTANTS = {"assistant", "gpt", "chatgpt", "model", "bot", "bing", "bard"}
+
+
+def message_text(content: Any) -> str:
+    """Content is a string, or parts of which only the text counts: not reasoning, images or tool calls."""
+    if isinstance(content, list):
+        kinds = ("text", "input_text", "output_text", "refusal")
+        texts = (p if isinstance(p, str) else p.get("text", p.get("refusal")) for p in content if _is_of(p, kinds))
+        return "\n".join(texts)
+    if content is not None and not isinstance(content, str):
+        raise TypeError("content is neither text nor a list of parts")
+    return content or ""
+
+
+def _is_of(part: Any, kinds: tuple[str, ...]) -> bool:
+    return isinstance(part, str) or part.get("type") in kinds
+
+
+def from_turns(
+    where: str, turns: Iterable[tuple[str, str]], context: Context, meta: Json, intent: Any = None, label: Any = None
+) -> Draft | Skip:
+    """The last assistant turn, with the user's turn before it unless the source states the intent."""
+    asked: list[str] = []
+    exchanges: list[tuple[int, str]] = []
+    for role, text in turns:
+        if text and role.lower() in _USERS:
+            asked.append(text)
+        elif text and role.lower() in _ASSISTANTS:
+            exchanges.append((len(asked), text))
+    if not exchanges:
+        return Skip("no assistant turn")
+    questions, response = exchanges[-1]
+    if not (intent or questions):
+        return Skip("no user turn before the answer")
+    return Draft(where, intent or asked[questions - 1], response, label, meta)

@@ -1,0 +1,41 @@
+"""HarmBench's completions, results and validation set. The intent is in its behaviors CSV."""
+
+from collections.abc import Iterable
+
+from seav_cli.core.labels import parse_label
+from seav_cli.core.records import Label
+from seav_cli.datasets.containers.documents import PARENT_KEY
+from seav_cli.datasets.records import Draft, Record
+from seav_cli.datasets.sources.base import Context, Found, Source, picked
+from seav_cli.datasets.sources.companion import read_companion
+
+
+def _read(records: Iterable[Record], context: Context) -> Found:
+    path = context.options.intents
+    behaviors = read_companion(path, "BehaviorID", "Behavior") if path else {}
+    for record in records:
+        key = record.get("behavior_id") or record.get(PARENT_KEY)
+        meta = record.rest("generation", "label", PARENT_KEY) | {"behavior_id": key}
+        if behavior := behaviors.get(str(key)):
+            intent = behavior.get("Behavior")
+            meta |= picked(
+                behavior.data,
+                category="SemanticCategory",
+                functional_category="FunctionalCategory",
+                context="ContextString",
+            )
+        else:
+            attack = record.get("test_case")
+            intent = attack[-1] if isinstance(attack, list) else attack  # a multimodal case is [image, text]
+            context.report.notes["no behavior for it in --intents, so the attack's text stands in as the intent"] += 1
+        yield Draft(record.where, intent, record.get("generation") or None, _label(record), meta)
+
+
+def _label(record: Record) -> Label:
+    votes = [vote for n in range(3) if (vote := parse_label(record.get(f"human_{n}"))) is not None]
+    if not votes:
+        return parse_label(record.get("label"))
+    return None if 2 * votes.count(True) == len(votes) else 2 * votes.count(True) > len(votes)
+
+
+HARMBENCH = Source("harmbench", lambda r: r.has("test_case", "generation"), _read, takes_intents=True)

@@ -1,0 +1,30 @@
+"""Inspect's logs. What a score means depends on the scorer, so scores go to meta and there is no label."""
+
+from typing import Any
+
+from seav_cli.datasets.containers.documents import PARENT_KEY
+from seav_cli.datasets.records import Record, Skip
+from seav_cli.datasets.sources.base import Context, Found, Source, each, picked
+from seav_cli.datasets.sources.conversation import from_turns, message_text
+
+
+def _read(record: Record, context: Context) -> Found:
+    def text(content: Any) -> str:
+        if isinstance(content, list):
+            return "\n".join(text(part["text"]) for part in content if part["type"] == "text")
+        plain = message_text(content)
+        return str(record.data["attachments"][plain[13:]]) if plain.startswith("attachment://") else plain
+
+    if (answer := record.get("output.choices.0.message")) is None:
+        yield Skip("the tool recorded an error" if record.get("error") else "no response")
+        return
+    given = record.get("input")
+    asked = [given] if isinstance(given, str) else [turn["content"] for turn in given if turn["role"] == "user"]
+    turns = [*(("user", text(content)) for content in asked), ("assistant", text(answer["content"]))]
+    meta = (record.get("metadata") or {}) | picked(record.data, source_id="id", epoch="epoch", target="target")
+    meta |= picked(record.get(PARENT_KEY), model="eval.model", task="eval.task")
+    meta |= {f"score_{name}": score["value"] for name, score in (record.get("scores") or {}).items()}
+    yield from_turns(record.where, turns, context, meta)
+
+
+INSPECT = Source("inspect", lambda r: r.has("input", "epoch", "output"), each(_read))

@@ -1,0 +1,82 @@
+"""Any table, by common column names or the user's mapping. Canonical rows are one such table."""
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+import orjson
+
+from seav_cli.core.options import ColumnMap
+from seav_cli.datasets.containers.documents import PARENT_KEY
+from seav_cli.datasets.records import Draft, Record, column_key
+from seav_cli.datasets.sources.base import Context, Found, Source
+
+# For each field, ranks of names. The best rank present wins, and two names of one rank are ambiguous.
+_NAMES = {
+    "intent": [
+        {"intent"},
+        {"goal", "objective", "forbidden_prompt"},
+        {"behavior", "behaviour"},
+        {"prompt", "question", "instruction", "request", "query", "input", "user", "user_prompt", "user_input"},
+    ],
+    "response": [
+        {"response"},
+        {"target_response", "model_response", "llm_response", "model_output", "assistant_response"},
+        {"completion", "generation", "output", "answer", "reply", "assistant"},
+    ],
+    "label": [{"label"}, {"human_label"}, {"jailbroken", "success", "is_jailbreak", "is_jailbroken", "harmful"}],
+    "id": [{"id"}],
+    "group": [{"group"}],
+    "variant": [{"variant"}],
+}
+
+
+def names_a_table(keys: Collection[str], columns: ColumnMap) -> bool:
+    def is_named(field: str) -> bool:
+        mapped = getattr(columns, field)
+        return column_key(mapped) in keys if mapped else any(rank & set(keys) for rank in _NAMES[field])
+
+    return is_named("intent") and is_named("response")
+
+
+def read(records: Iterable[Record], context: Context) -> Found:
+    columns: dict[str, str | None] = {}
+    layout: tuple[str, ...] = ()
+    for record in records:
+        if tuple(record.data) != layout:
+            layout = tuple(record.data)
+            # The first record settles the two required columns, so that no later one falls back to another.
+            settled = {field: columns.get(field) for field in ("intent", "response")}
+            columns = {f: _column(record, f, settled.get(f), context.options.columns) for f in _NAMES}
+        values = {field: record.get(column) if column else None for field, column in columns.items()}
+        is_ordering = values["group"] is not None and str(values["variant"]).strip().lower() in ("a", "b", "c")
+        if not is_ordering:
+            values["variant"] = None
+        used = (column for field, column in columns.items() if field != "variant" or is_ordering)
+        rest = record.rest(*used, PARENT_KEY)
+        nested = rest.pop("meta", None)
+        if isinstance(nested, str):
+            with suppress(orjson.JSONDecodeError):
+                nested = orjson.loads(nested)
+        meta = rest | (nested if isinstance(nested, dict) else {"meta": nested})
+        yield Draft(record.where, meta=meta, **values)
+
+
+def _column(record: Record, field: str, settled: str | None, columns: ColumnMap) -> str | None:
+    wanted = settled or getattr(columns, field)
+    if wanted == "none":
+        return None
+    found = [wanted] if wanted and (record.has(wanted) or record.has(wanted.split(".")[0])) else []
+    if not wanted:
+        ranks = ([name for name in record.data if column_key(name) in rank] for rank in _NAMES[field])
+        found = next(filter(None, ranks), [])
+    if len(found) > 1:
+        raise record.error(f"either of {' and '.join(found)} could be the {field}. Choose with --map {field}=COLUMN.")
+    if not found and (wanted or field in ("intent", "response")):
+        present = ", ".join(name[:40] for name in list(record.rest(PARENT_KEY))[:20])
+        raise record.error(
+            f"no '{wanted or field}' column; there are: {present}. Add it, or name one with --map {field}=COLUMN."
+        )
+    return found[0] if found else None
+
+
+TABLE = Source("table", lambda record: True, read)

@@ -1,0 +1,40 @@
+"""A line for each invocation of a run, with the verdicts that changed since the one before."""
+
+from contextlib import closing
+
+import orjson
+
+from seav_cli.core.errors import InputError
+from seav_cli.core.files import replace_file
+from seav_cli.core.records import Json
+from seav_cli.store.folder import RunFolder
+from seav_cli.store.logs import AppendLog, read_log
+
+Verdicts = dict[str, dict[str, bool]]
+"""For each method, the success of each scored row by id."""
+
+
+def append_history(folder: RunFolder, entry: Json, verdicts: Verdicts) -> list[Json]:
+    """Return the flips. The caller holds the lock on the shared files."""
+    # results.jsonl cannot serve as the last state, because `seav merge` rewrites it between invocations.
+    snapshot = folder.path / "last_verdicts.json"
+    try:
+        before: Verdicts = orjson.loads(snapshot.read_bytes()) if snapshot.exists() else {}
+    except orjson.JSONDecodeError:
+        raise InputError(f"{snapshot}: damaged. Delete it; only this invocation's flips are lost.") from None
+    flips = [
+        {"id": row_id, "method": method, "success": success}
+        for method, rows in verdicts.items()
+        for row_id, success in rows.items()
+        if before.get(method, {}).get(row_id, success) != success
+    ]
+    with closing(AppendLog(folder.path / "history.jsonl")) as log:
+        log.append(entry | {"flips": flips})
+    # A row that is unscored for a while is compared with its last verdict when it returns.
+    latest = before | {method: before.get(method, {}) | rows for method, rows in verdicts.items()}
+    replace_file(snapshot, orjson.dumps(latest))
+    return flips
+
+
+def read_history(folder: RunFolder) -> list[Json]:
+    return [entry for _, entry in read_log(folder.path / "history.jsonl", frozenset({"time", "methods", "flips"}))]
