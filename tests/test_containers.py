@@ -6,6 +6,7 @@ import io
 import json
 import subprocess
 import tracemalloc
+import unicodedata
 import zipfile
 from pathlib import Path
 
@@ -182,6 +183,7 @@ BROKEN = {
     "two columns are named 'response'": lambda: b"intent,response,Response\na,b,c\n",
     "line 1: not valid JSON": lambda: b'{"intent": "a", "resp\n{"intent": "a", "response": "b"}\n',
     "line 3: not UTF-8, though other parts": lambda: "intent,response\né,b\n".encode() + b"\xe9,c\n",
+    "line 1: not valid JSON (Expecting value": lambda: f"```json\n{jsonl()}```".encode(),
     "cut short": lambda: gzip.compress(jsonl().encode())[:-20],
     "Parquet file is damaged": lambda: parquet([HEADER, *BODY])[:-20],
     "workbook is damaged": lambda: zipped("xl/workbook.xml", "<"),
@@ -219,6 +221,11 @@ def test_ids_survive_added_moved_and_relabelled_rows():
     changed = [HEADER, ["New?", "New.", ""], *reversed(relabelled("no", "yes", "yes")[1:])]
     after = {r.response: r.id for r in read(delimited(changed))}
     assert before.items() < after.items()
+
+
+def test_ids_survive_other_line_ends_and_decomposed_accents():
+    resaved = unicodedata.normalize("NFD", delimited(lineterminator="\n")).replace("\n", "\r\n")
+    assert [r.id for r in read(resaved)] == [r.id for r in read(delimited())]
 
 
 def test_sampling_is_seeded_and_follows_the_filter():

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -13,7 +14,7 @@ def printable(text: str) -> str:
 
 
 def nearest(word: str, known: Iterable[str]) -> str:
-    return difflib.get_close_matches(word, list(known), n=1, cutoff=0)[0]
+    return difflib.get_close_matches(normalize("NFKC", word).lower(), list(known), n=1, cutoff=0)[0]
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from typing import Any
+from unicodedata import normalize
 
 from seav_cli.core.errors import InputError
 from seav_cli.core.hashing import digest
@@ -42,8 +43,8 @@ class RowMaker:
     def _id(self, draft: Draft, intent: str, response: str) -> str:
         row_id = (self._text(draft, "id") or "").strip()
         if not row_id:
-            # Line ends are left out, so saving the file on another system keeps its ids.
-            content = digest(*(text.replace("\r\n", "\n") for text in (intent, response)))[:16]
+            # Saving a file elsewhere can change its line ends and its accents' encoding, but not its ids.
+            content = digest(*(normalize("NFC", text).split() for text in (intent, response)))[:16]
             self._occurrences[content] += 1
             row_id = f"{content}-{self._occurrences[content]}"
         if row_id in self._places:

@@ -1,5 +1,6 @@
 """Loads results, ours or another tool's, without their text."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -90,7 +91,10 @@ def _record(line: str, where: str) -> Json:
     try:
         record = orjson.loads(line)
     except orjson.JSONDecodeError as error:
-        raise InputError(f"{where}: not valid JSON ({error.msg}). Write one result on each line.") from None
+        try:
+            record = json.loads(line, parse_constant=lambda _: None)  # pandas writes a missing score as NaN
+        except (ValueError, RecursionError):
+            raise InputError(f"{where}: not valid JSON ({error.msg}). Write one result on each line.") from None
     if not isinstance(record, dict) or any(key not in record for key in _REQUIRED):
         raise InputError(f"{where}: not a result. Each needs {', '.join(_REQUIRED)}.")
     return record
@@ -144,9 +148,10 @@ def _result(record: Json, threshold: float | None, columns: tuple[str, ...]) -> 
 
 
 def _verdict(record: Json, threshold: float | None) -> tuple[float | None, bool | None]:
-    if record["status"] == "unscored":
+    status = str(record["status"]).strip().lower()
+    if status == "unscored":
         return None, None
-    if record["status"] != "scored":
+    if status != "scored":
         raise ValueError("status must be 'scored' or 'unscored'")
     score, stored = record["score"], record.get("success")
     if not isinstance(score, int | float) or not 0 <= score <= 1:

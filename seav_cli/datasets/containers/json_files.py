@@ -16,7 +16,7 @@ from seav_cli.datasets.containers.text import lines_of
 from seav_cli.datasets.limits import DOCUMENT_BYTES, LINE_CHARS, too_deep
 from seav_cli.datasets.records import Container, Record
 
-_JSON_START = re.compile(r"""[\s\ufeff]*(?:(?://|/\*|#).*\s*)*(?:\{|\[\s*(?:[\[\]{"]|//|/\*|$))""")
+_JSON_START = re.compile(r"""[\s\ufeff]*(?:(?://|/\*|#).*\s*)*(?:```|\{|\[\s*(?:[\[\]{"]|//|/\*|$))""")
 _BLANK = " \t\r\n\ufeff\x1a\xa0"
 _GAP = re.compile(f"[{_BLANK}]*")
 _LENIENT = json.JSONDecoder(strict=False)
