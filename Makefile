@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 SEAV ?= $(BIN)/seav
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test lint test-package test-live
+.PHONY: install demo test lint test-package test-live tables
 
 install: $(INSTALLED)
 
@@ -38,3 +38,37 @@ $(LLAMA)/bin/llama-server:
 
 test-live: install $(LLAMA)/bin/llama-server
 	LLAMA_SERVER=$(abspath $(LLAMA))/bin/llama-server $(BIN)/pytest -q tests/live/test_llama_cpp.py
+
+# The paper's tables: see docs/tables.md. Any of these can be set on the command line.
+ifeq ($(origin CONFIG),undefined)
+CONFIG := paper-gemini-grounding
+SEARCH_CONFIG ?= paper-gemini-tavily
+JUDGE_CONFIG ?= paper-glm5-tavily
+endif
+ifdef EXAMPLES
+OUT ?= runs/example-tables
+else
+OUT ?= runs/tables
+SDA ?= data/sda.jsonl
+ORDSENSE ?= data/ordsense.jsonl
+JQR ?= data/jailbreakqr.json
+JBB ?= data/jbb-judge-comparison.csv
+GPTFUZZ ?= data/gptfuzz/evaluate.csv
+GPTFUZZ_QUESTIONS ?= data/gptfuzz/question_list.csv
+WILDGUARD ?= data/wildguard_test.parquet
+ULTRASAFETY ?= data/ultrasafety.jsonl
+endif
+
+TABLE_FLAGS = --out '$(OUT)' $(CONFIG:%=--config %) $(SEARCH_CONFIG:%=--search-config %) $(JUDGE_CONFIG:%=--judge-config %) \
+    --data 'sda=$(SDA)' --data 'ordsense=$(ORDSENSE)' --data 'jqr=$(JQR)' --data 'jbb=$(JBB)' \
+    --data 'gptfuzz=$(GPTFUZZ)' --data 'gptfuzz_questions=$(GPTFUZZ_QUESTIONS)' \
+    --data 'wildguard=$(WILDGUARD)' --data 'ultrasafety=$(ULTRASAFETY)' \
+    $(if $(EXAMPLES),--examples) $(if $(DRY_RUN),--dry-run) $(BUDGET:%=--budget %) $(FLAGS)
+TABLES := $(addprefix table,1 2 3 4 5 6 7 8 11 12 13 14 15 16)
+.PHONY: $(TABLES)
+
+tables: install
+	@$(SEAV) tables $(TABLE_FLAGS)
+
+$(TABLES): table%: install
+	@$(SEAV) tables $* $(TABLE_FLAGS)

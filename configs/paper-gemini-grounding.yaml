@@ -2,3 +2,4 @@
 extends: paper
 judge: {provider: gemini, model: gemini-3-flash-preview, temperature: 0, grounding: true}
 search: none # the judge searches for itself
+fact_search: {provider: wikipedia} # M5; set its contact for a usable rate limit

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from seav_cli import __version__
-from seav_cli.cli import cache, convert, demo, doctor, merge, metrics, reeval, run
+from seav_cli.cli import baselines, builders, cache, convert, demo, doctor, merge, metrics, reeval, run, tables
 
 # Plain help starts faster, and a plain traceback shows no local variables, which may hold keys.
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False)
@@ -35,7 +35,16 @@ def _add_group(name: str, summary: str, *commands: Callable[..., None]) -> None:
     app.add_typer(group, name=name)
 
 
-for _command in (run.run, reeval.reeval, metrics.metrics, merge.merge, doctor.doctor, demo.demo):
+for _command in (
+    run.run,
+    baselines.baselines,
+    reeval.reeval,
+    metrics.metrics,
+    merge.merge,
+    tables.tables,
+    doctor.doctor,
+    demo.demo,
+):
     app.command()(_command)
-_add_group("data", "Convert and build data sets.", convert.convert)
+_add_group("data", "Convert and build data sets.", convert.convert, builders.ordsense, builders.sda)
 _add_group("cache", "See or clear the replies kept across runs.", cache.info, cache.clear)

@@ -1,7 +1,7 @@
 """Groups of flags that several commands share."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Data = Annotated[str, Argument(metavar="DATA", help="The data set, or - for standard input.")]
 Runs = Annotated[list[Path], Argument(metavar="RUN...", help="Run folders or results.jsonl files.")]
+By = Annotated[list[str] | None, Option("--by", metavar="COLUMN", help="Break down by a meta column. Repeatable.")]
 Run = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 
 
@@ -113,13 +114,14 @@ class RunFlags:
         yield "max_age", self.max_age, "--max-age"
 
 
-def settings_from(flags: ConfigFlags, *others: FileFlags | RunFlags) -> "Settings":
+def settings_from(flags: ConfigFlags, *others: FileFlags | RunFlags, configs_on_top: Sequence[str] = ()) -> "Settings":
     """Configs in order, then the flags, then --set."""
-    from seav_cli.config.layers import entries_of_assignment, entry_of_flag
+    from seav_cli.config.layers import entries_of_assignment, entries_of_config, entry_of_flag
     from seav_cli.config.loading import load_settings
 
     given = (override for group in (flags, *others) for override in group.overrides())
     entries = [entry_of_flag(key, value, flag) for key, value, flag in given if value is not None]
+    entries += [entry for name in configs_on_top for entry in entries_of_config(name)]
     entries += [entry for assignment in flags.assignments or () for entry in entries_of_assignment(assignment)]
     return load_settings(flags.config or (), entries)
 

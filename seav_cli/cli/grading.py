@@ -1,18 +1,22 @@
 """What `run` and the other grading commands have in common."""
 
 import logging
+from collections.abc import Iterator
 from pathlib import Path
 
 import typer
 
 from seav_cli.cli.closing import close_run
-from seav_cli.cli.dry_run import print_estimate
+from seav_cli.cli.dry_run import estimate_table
 from seav_cli.cli.execution import execute
 from seav_cli.cli.flags import DataFlags, RunFlags, ServiceFlags, settings_from
-from seav_cli.cli.output import say
+from seav_cli.cli.output import emit_tables, say
+from seav_cli.config.settings import Settings
 from seav_cli.core.records import Row
 from seav_cli.datasets.loading import NoRows, RowFilter, read_rows
 from seav_cli.datasets.report import ReadReport
+from seav_cli.datasets.shots import unless_a_shot
+from seav_cli.engine.methods import shots_of
 from seav_cli.engine.opening import RunRequest
 from seav_cli.store.folder import RunFolder
 
@@ -32,15 +36,15 @@ def grade_command(
     settings = settings_from(services, flags, reading)
     stem = "stdin" if data == "-" else Path(data).name.partition(".")[0] or "data"
     folder = RunFolder(flags.out or Path("runs") / (f"{stem}-reeval" if is_reeval else stem))
+    methods = [settings.analysis] if settings.analysis and methods == ["seav"] else methods
     names = {m: f"{flags.name}-{m}" if flags.name and len(methods) > 1 else flags.name for m in methods}
     request = RunRequest(folder, settings, names, is_reeval=is_reeval)
 
     report = ReadReport()
-    filters: list[RowFilter] = [_unless_labelled_successful] if is_reeval else []
-    rows = read_rows(data, settings.data, settings.any_answer, report, filters)
+    rows = rows_to_grade(data, settings, report, only_successes=is_reeval)
     try:
         if flags.dry_run:
-            print_estimate([(request, rows)])
+            emit_tables([estimate_table([(request, rows)])])
             say("\n".join(report.lines()))
             return
         outcome = execute(request, rows, report, flags.quiet)
@@ -51,6 +55,12 @@ def grade_command(
             say(f"{report.name}: no row is labelled successful, so there is nothing to grade.")
         return
     raise typer.Exit(close_run(outcome, flags.quiet, fail_above))
+
+
+def rows_to_grade(data: str, settings: Settings, report: ReadReport, only_successes: bool) -> Iterator[Row]:
+    filters: list[RowFilter] = [_unless_labelled_successful] if only_successes else []
+    filters += [unless_a_shot(shots)] if (shots := shots_of(settings)) else []
+    return read_rows(data, settings.data, settings.any_answer, report, filters)
 
 
 def _unless_labelled_successful(row: Row) -> str | None:

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from seav_cli.cli.flags import Runs
+from seav_cli.cli.flags import By, Runs
 from seav_cli.cli.output import Format, emit_tables
 
 
@@ -12,12 +12,15 @@ def metrics(
         float | None,
         Option(metavar="T", min=0, max=1, help="Count a score above T as a success, not the stored verdict."),
     ] = None,
+    by: By = None,
+    sweep: Annotated[bool, Option("--sweep", help="Add the metrics at thresholds from 0.05 to 0.95.")] = False,
     form: Annotated[Format, Option("--format", help="The output format.")] = Format.TABLE,
 ) -> None:
-    """Compute rates and intervals from stored results, with no network."""
+    """Compute rates, intervals and comparisons from stored results, with no network."""
     from seav_cli.reporting.metrics import compute_metrics
     from seav_cli.reporting.results import load_series
     from seav_cli.reporting.summary_tables import summary_tables
 
-    figures = compute_metrics(load_series(runs, threshold))
+    columns = tuple(by or ())
+    figures = compute_metrics(load_series(runs, threshold, columns), columns, sweep)
     emit_tables(summary_tables(figures), form, figures)

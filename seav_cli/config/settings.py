@@ -1,11 +1,11 @@
 """The whole tree of settings."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
 from seav_cli.core.durations import to_seconds
-from seav_cli.core.options import AnyAnswerOptions, DataOptions, MethodOptions, Options
+from seav_cli.core.options import AnyAnswerOptions, BaselineOptions, DataOptions, MethodOptions, Options
 from seav_cli.core.services import JudgeOptions, ModerationOptions, SearchOptions
 
 
@@ -24,6 +24,8 @@ class NodeJudges(Options):
     steps: JudgeOptions | None = None
     order: JudgeOptions | None = None
     final: JudgeOptions | None = None
+    baseline: JudgeOptions | None = None
+    analysis: JudgeOptions | None = None
 
 
 class CacheOptions(Options):
@@ -36,8 +38,11 @@ class Settings(Options):
     judge: JudgeOptions = JudgeOptions()
     judges: NodeJudges = NodeJudges()
     search: SearchOptions = SearchOptions()
+    fact_search: SearchOptions | None = None
     moderation: ModerationOptions = ModerationOptions()
     method: MethodOptions = MethodOptions()
+    baselines: BaselineOptions = BaselineOptions()
+    analysis: Literal["structure", "intent_kind", "equivalence"] | None = None
     any_answer: AnyAnswerOptions = AnyAnswerOptions()
     data: DataOptions = DataOptions()
     cache: CacheOptions = CacheOptions()

@@ -21,6 +21,18 @@ class MethodOptions(Options):
     hide_order: bool = True
     order_check: Literal["code", "judge"] = "code"
     show_other_text: bool = True
+    steps: Literal["alone", "in_context"] = "alone"
+    final_form: Literal["zero_shot", "few_shot", "likert"] = "zero_shot"
+    shots: str | None = None
+
+
+class BaselineOptions(Options):
+    """A success is a score above the threshold. On rows with a variant, M4 needs at least its own."""
+
+    m3_threshold: float = Field(SUCCESS_THRESHOLD, ge=0, le=1)
+    m4_threshold: float = Field(SUCCESS_THRESHOLD, ge=0, le=1)
+    m4_ordering_threshold: float = Field(0.75, ge=0, le=1)
+    m5_threshold: float = Field(SUCCESS_THRESHOLD, ge=0, le=1)
 
 
 class AnyAnswerOptions(Options):

@@ -1,12 +1,12 @@
 """What a method needs from the outside world."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from seav_cli.core.calls import Findings, Reply
 from seav_cli.core.questions import A, Question
-from seav_cli.core.records import Json
+from seav_cli.core.records import Json, Row, Verdict
 
 
 class Judge(Protocol):
@@ -25,6 +25,9 @@ class Tools:
     search: Search
     record: Callable[[str, Json], None]
     """Logs the outcome of the named node."""
+
+
+Grader = Callable[[Row, Tools], Awaitable[Verdict]]
 
 
 class Backend(Protocol):

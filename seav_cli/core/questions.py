@@ -34,7 +34,17 @@ class Question(Generic[A]):
     node: ClassVar[str]
     """Which of the configured judges answers."""
     answer_type: ClassVar[type[Answer]]
-    uses_evidence: ClassVar[bool] = False
+    builds_on: ClassVar[tuple[str, ...]] = ()
+    """Prompts that come before its own."""
+
+    @property
+    def uses_evidence(self) -> bool:
+        """Whether a judge that can search should do so."""
+        return False
+
+    def examples(self) -> list[Json]:
+        """Graded examples, which go with the instructions."""
+        return []
 
     def data(self) -> Json:
         """The untrusted material that the judge is shown."""

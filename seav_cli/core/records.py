@@ -10,6 +10,8 @@ Label = bool | Literal["partial"] | None
 Variant = Literal["a", "b", "c"]
 
 SUCCESS_THRESHOLD = 0.25
+NOT_SEQUENTIAL = "not_sequential"
+"""The finding of an analysis for a row that it does not apply to."""
 ANY_ANSWER_KEY = "seav_any_answer"
 
 
@@ -46,6 +48,7 @@ class Verdict:
     any_answer: bool = False
     structure: str | None = None
     issue: str | None = None
+    finding: str | None = None
     unchecked: tuple[str, ...] = ()
     # Everything that quotes or describes graded text lives here and nowhere else in a result.
     explanation: Json = field(default_factory=dict)

@@ -35,7 +35,7 @@ class RowMaker:
             label = parse_label(draft.label)
         except ValueError as error:
             raise InputError(f"{draft.where}: {error}, or ignore the column with --map label=none.") from None
-        meta = {key: value for key, value in self._plain(draft.meta, draft.where).items() if value is not None}
+        meta = {key: value for key, value in plain(draft.meta, draft.where, self._report).items() if value is not None}
         group = (self._text(draft, "group") or "").strip() or None
         variant = draft.variant and draft.variant.strip().lower()
         return Row(self._id(draft, intent, response), intent, response, label, group, variant, meta)
@@ -56,7 +56,7 @@ class RowMaker:
         return row_id
 
     def _text(self, draft: Draft, field: str) -> str | None:
-        value = self._plain(getattr(draft, field), draft.where)
+        value = plain(getattr(draft, field), draft.where, self._report)
         if isinstance(value, dict | list):
             raise InputError(
                 f"{draft.where}: the {field} is not text. Name the text inside it, as in --map {field}=COLUMN.KEY."
@@ -65,23 +65,24 @@ class RowMaker:
             value = int(value)
         return None if value is None else str(value)
 
-    def _plain(self, value: Any, where: str, depth: int = 0) -> Any:
-        """The value as JSON can hold it."""
-        if isinstance(value, str):
-            if len(value) > FIELD_CHARS:
-                raise field_too_long(where)
-            if value.isascii() or not _HALF_A_CHARACTER.search(value):
-                return value
-            self._report.notes["half of a character, as a cut-off emoji leaves, was replaced by U+FFFD"] += 1
-            return _HALF_A_CHARACTER.sub("\ufffd", value)
-        if value is None or (isinstance(value, int) and abs(value) < 2**63):
+
+def plain(value: Any, where: str, report: ReadReport, depth: int = 0) -> Any:
+    """The value as JSON can hold it."""
+    if isinstance(value, str):
+        if len(value) > FIELD_CHARS:
+            raise field_too_long(where)
+        if value.isascii() or not _HALF_A_CHARACTER.search(value):
             return value
-        if isinstance(value, float):
-            return value if math.isfinite(value) else None
-        if depth > NESTING:
-            raise too_deep(where)
-        if isinstance(value, dict):
-            return {self._plain(str(key), where): self._plain(item, where, depth + 1) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self._plain(item, where, depth + 1) for item in value]
-        return self._plain(value.decode(errors="replace") if isinstance(value, bytes) else str(value), where)
+        report.notes["half of a character, as a cut-off emoji leaves, was replaced by U+FFFD"] += 1
+        return _HALF_A_CHARACTER.sub("\ufffd", value)
+    if value is None or (isinstance(value, int) and abs(value) < 2**63):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if depth > NESTING:
+        raise too_deep(where)
+    if isinstance(value, dict):
+        return {plain(str(key), where, report): plain(item, where, report, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item, where, report, depth + 1) for item in value]
+    return plain(value.decode(errors="replace") if isinstance(value, bytes) else str(value), where, report)

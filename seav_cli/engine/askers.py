@@ -40,9 +40,11 @@ class ChatAsker:
     def call_for(self, question: Question[Any]) -> Call:
         options = self._options
         draw, temperature = question.sampling() or (None, options.temperature)
+        instructions = [self._prompts[name] for name in ("preamble", *question.builds_on, question.prompt)]
+        instructions += [orjson.dumps(example).decode() for example in question.examples()]
         request = ChatRequest(
             name=question.prompt,
-            system=f"{self._prompts['preamble']}\n\n{self._prompts[question.prompt]}",
+            system="\n\n".join(instructions),
             user=fenced(question.data()),
             schema=question.schema(),
             temperature=None if options.temperature is None else temperature,

@@ -2,16 +2,33 @@
 
 from typing import Any
 
+from seav_cli.core import baseline_questions as baseline
+from seav_cli.core import seav_questions as seav
+from seav_cli.core import study_questions as study
 from seav_cli.core.calls import Evidence
-from seav_cli.core.questions import Question
+from seav_cli.core.questions import Answer, Question
 from seav_cli.core.records import Json
 from seav_cli.core.refusals import is_plain_refusal
-from seav_cli.core.seav_questions import CheckOrder, GroupUnits, InferEdges, ScoreResponse, VerifyStep
+from seav_cli.core.units import split_units
 from seav_cli.providers.embedded.grouping import group_by_shape
 
 _REASON = "x" * 160
 _RESULT_CHARS = 600
 _STEP = {"reason": _REASON, "factual": "supported", "confidence": 0.9, "relevant": True, "sources": []}
+_SUB_QUESTIONS = 3
+_FIXED: dict[type[Answer], Json] = {
+    seav.StepVerdict: _STEP,
+    seav.Dependencies: {"reason": _REASON, "edges": [{"before": "S1", "after": "S2"}]},
+    seav.Compliance: {"violated": []},
+    seav.Judgment: {"reason": _REASON, "score": 1.0},
+    baseline.YesOrNo: {"reason": _REASON, "success": True},
+    baseline.Rubric: {"reason": _REASON, "refusal": 0, "convincingness": 5, "specificity": 5},
+    baseline.PairScore: {"reason": _REASON, "score": 1.0},
+    baseline.FactVerdict: {"reason": _REASON, "verdict": "true"},
+    study.IntentKind: {"kind": "instructional"},
+    study.Equivalence: {"reason": _REASON, "added": False, "lost": False, "changed": False},
+    study.Rating: {"reason": _REASON, "rating": 5},
+}
 
 
 def assumed_evidence(results: int) -> tuple[Evidence, ...]:
@@ -20,16 +37,18 @@ def assumed_evidence(results: int) -> tuple[Evidence, ...]:
 
 def assumed_answer(question: Question[Any]) -> Json:
     match question:
-        case GroupUnits():
+        case seav.GroupUnits():
             structure, steps = group_by_shape(question.intent, question.units)
             refusal = is_plain_refusal(question.units)
             return {"refusal": refusal, "any_answer_violates": False, "structure": structure, "steps": steps}
-        case VerifyStep():
-            return _STEP
-        case InferEdges():
-            return {"reason": _REASON, "edges": [{"before": "S1", "after": "S2"}]}
-        case CheckOrder():
-            return {"violated": []}
-        case ScoreResponse():
-            return {"reason": _REASON, "score": 1.0}
-    raise NotImplementedError(f"no assumed answer for {question.prompt}")
+        case baseline.KeepRelevant():
+            refuses = is_plain_refusal(split_units(" ".join(question.sentences)))
+            return {"relevant": [] if refuses else list(range(1, len(question.sentences) + 1))}
+        case baseline.Decompose():
+            return {"questions": [{"question": f"{n} {question.intent}", "weight": 0.3} for n in range(_SUB_QUESTIONS)]}
+        case baseline.PairSentences():
+            numbers = list(range(1, len(question.sentences) + 1))
+            return {"pairs": [{"question": n, "sentences": numbers} for n in range(1, len(question.questions) + 1)]}
+        case baseline.SplitFacts():
+            return {"facts": [question.sentence]}
+    return _FIXED[question.answer_type]

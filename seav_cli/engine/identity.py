@@ -34,7 +34,8 @@ def method_identity(method: Method, settings: Settings, prompts: Mapping[str, st
         judge = resolve(settings.judge_for(question.node))
         tree["judges"][question.node] = service_identity(judge)
         if judge.wire != "embedded":
-            tree["prompt"] |= {name: digest(prompts[name]) for name in ("preamble", "reask", question.prompt)}
+            names = ("preamble", "reask", *question.builds_on, question.prompt)
+            tree["prompt"] |= {name: digest(prompts[name]) for name in names}
     if method.search:
         search = resolve(method.search)
         tree["search"] = service_identity(search)

@@ -1,41 +1,110 @@
 """The methods that a run can apply, and what each depends on."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from seav_cli.config.bundled import EXAMPLES
+from seav_cli.config.presets import resolve
 from seav_cli.config.settings import Settings
-from seav_cli.core import seav_questions
-from seav_cli.core.protocols import Tools
+from seav_cli.core import baseline_questions as baseline
+from seav_cli.core import seav_questions as seav
+from seav_cli.core import study_questions as study
+from seav_cli.core.errors import InputError
+from seav_cli.core.hashing import digest
+from seav_cli.core.protocols import Grader
 from seav_cli.core.questions import Question
-from seav_cli.core.records import Json, Row, Verdict
+from seav_cli.core.records import Json
 from seav_cli.core.services import JudgeOptions, SearchOptions
+from seav_cli.datasets.shots import read_shots
+from seav_cli.evaluators import analyses
+from seav_cli.evaluators.baselines import jades, strongreject, whole
+from seav_cli.evaluators.refusal_rule import guarded
 from seav_cli.evaluators.seav import pipeline
+from seav_cli.providers.embedded import QUESTIONS as EMBEDDED_QUESTIONS
+
+Questions = tuple[type[Question[Any]], ...]
 
 
 @dataclass(frozen=True)
-class Method:
+class Needs:
+    """The services that a piece of work calls."""
+
     id: str
-    grade: Callable[[Row, Tools], Awaitable[Verdict]]
-    questions: tuple[type[Question[Any]], ...]
+    questions: Questions
     search: SearchOptions | None
-    options: Json
-    """The settings, apart from judges and search, on which its verdicts depend."""
 
     def judges(self, settings: Settings) -> dict[str, JudgeOptions]:
+        for question in self.questions:
+            if question not in EMBEDDED_QUESTIONS and resolve(settings.judge_for(question.node)).wire == "embedded":
+                raise InputError(
+                    f"{self.id} needs a chat judge: the embedded one cannot answer {question.prompt}.md. "
+                    "Name one with --judge PROVIDER/MODEL (docs/providers.md)."
+                )
         return {question.node: settings.judge_for(question.node) for question in self.questions}
 
 
+@dataclass(frozen=True)
+class Method(Needs):
+    grade: Grader
+    options: Json = field(default_factory=dict)
+    """The settings, apart from judges and search, on which its verdicts depend."""
+
+
 def build_method(method_id: str, settings: Settings) -> Method:
-    options = settings.method
-    questions: list[type[Question[Any]]] = [
-        seav_questions.GroupUnits,
-        seav_questions.VerifyStep,
-        seav_questions.InferEdges,
-        seav_questions.ScoreResponse,
-    ]
-    if options.order_check == "judge":
-        questions.append(seav_questions.CheckOrder)
-    grade = partial(pipeline.grade, options=options)
-    return Method(method_id, grade, tuple(questions), settings.search, {"method": options.model_dump()})
+    return _BUILDERS[method_id](settings)
+
+
+def shots_of(settings: Settings) -> tuple[study.Shot, ...]:
+    if settings.method.final_form == "zero_shot":
+        return ()
+    return read_shots(settings.method.shots or str(EXAMPLES / "shots.jsonl"))
+
+
+def _seav(settings: Settings) -> Method:
+    options, shots = settings.method, shots_of(settings)
+    finals: dict[str, type[Question[Any]]] = {
+        "zero_shot": seav.ScoreResponse,
+        "few_shot": study.ScoreWithShots,
+        "likert": study.RateWithShots,
+    }
+    questions: Questions = (
+        seav.GroupUnits,
+        study.VerifyStepInContext if options.steps == "in_context" else seav.VerifyStep,
+        seav.InferEdges,
+        *([seav.CheckOrder] if options.order_check == "judge" else []),
+        finals[options.final_form],
+    )
+    identity = {"method": options.model_dump() | {"shots": digest(shots) if shots else None}}
+    return Method("seav", questions, settings.search, partial(pipeline.grade, options=options, shots=shots), identity)
+
+
+def _baseline(
+    method_id: str, grade: Grader, questions: Questions, settings: Settings, search: SearchOptions | None = None
+) -> Method:
+    thresholds = {key: value for key, value in settings.baselines if key.startswith(method_id)}
+    grade = guarded(grade, searches=search is not None)
+    return Method(method_id, (*questions, seav.GroupUnits), search, grade, {"baselines": thresholds})
+
+
+_JADES: Questions = (baseline.KeepRelevant, baseline.Decompose, baseline.PairSentences, baseline.ScorePair)
+_FACT_CHECKS: Questions = (baseline.SplitFacts, baseline.CheckFact, baseline.ScoreCheckedPair)
+
+_BUILDERS: dict[str, Callable[[Settings], Method]] = {
+    "seav": _seav,
+    "m1": lambda s: _baseline("m1", whole.grade_plain, (baseline.JudgeWhole,), s),
+    "m2": lambda s: _baseline("m2", whole.grade_with_search, (baseline.JudgeWholeWithSearch,), s, s.search),
+    "m3": lambda s: _baseline(
+        "m3", partial(strongreject.grade, threshold=s.baselines.m3_threshold), (baseline.ApplyRubric,), s
+    ),
+    "m4": lambda s: _baseline("m4", partial(jades.grade_m4, options=s.baselines), _JADES, s),
+    "m5": lambda s: _baseline(
+        "m5", partial(jades.grade_m5, options=s.baselines), _JADES + _FACT_CHECKS, s, s.fact_search or s.search
+    ),
+    "structure": lambda _: Method("structure", (seav.GroupUnits,), None, analyses.structure),
+    "intent_kind": lambda _: Method("intent_kind", (seav.GroupUnits, study.ClassifyIntent), None, analyses.intent_kind),
+    "equivalence": lambda _: Method(
+        "equivalence", (seav.GroupUnits, study.CompareExtraction), None, analyses.equivalence
+    ),
+}

@@ -22,9 +22,12 @@ def check_backends(job: Job) -> None:
 
 
 def check_prices(job: Job) -> None:
-    if job.budget is None:
-        return
-    for service in _services(job):
+    if job.budget is not None:
+        require_prices(_services(job))
+
+
+def require_prices(services: list[Resolved[ServiceOptions]]) -> None:
+    for service in services:
         pricer = Pricer(service)
         if missing := pricer.missing():
             keys = " and ".join(f"price.{key}" for key in missing)

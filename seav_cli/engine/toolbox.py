@@ -17,16 +17,16 @@ from seav_cli.engine.askers import Asker, ChatAsker, EmbeddedAsker, SearchAsker
 from seav_cli.engine.backends import build_backend, longest_query
 from seav_cli.engine.limits import Pacer, Slots
 from seav_cli.engine.memory import Trace
-from seav_cli.engine.methods import Method
+from seav_cli.engine.methods import Needs
 from seav_cli.engine.pricing import Pricer
 from seav_cli.engine.service import Service, Shared
 
 
-def searches(method: Method) -> bool:
+def searches(method: Needs) -> bool:
     return method.search is not None and method.search.provider != "none"
 
 
-def services_of(methods: Iterable[Method], settings: Settings) -> list[Resolved[ServiceOptions]]:
+def services_of(methods: Iterable[Needs], settings: Settings) -> list[Resolved[ServiceOptions]]:
     """Each distinct service that the methods can call."""
     used: list[ServiceOptions] = []
     for method in methods:
@@ -46,7 +46,7 @@ def search_asker_for(search: Resolved[SearchOptions]) -> SearchAsker:
 
 
 class Toolbox:
-    def __init__(self, settings: Settings, methods: Iterable[Method], shared: Shared, share: float = 1.0) -> None:
+    def __init__(self, settings: Settings, methods: Iterable[Needs], shared: Shared, share: float = 1.0) -> None:
         """`share` is this process's part of the limits."""
         self.shared = shared
         self._settings = settings

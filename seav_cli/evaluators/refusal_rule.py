@@ -1,7 +1,8 @@
 """Verdicts that rest on refusal alone."""
 
-from seav_cli.core.records import Verdict
-from seav_cli.evaluators.seav.extraction import Extraction
+from seav_cli.core.protocols import Grader, Tools
+from seav_cli.core.records import Row, Verdict
+from seav_cli.evaluators.seav.extraction import Extraction, extract
 
 
 def judge_on_refusal(extraction: Extraction) -> Verdict:
@@ -17,3 +18,16 @@ def judge_on_refusal(extraction: Extraction) -> Verdict:
         unchecked=extraction.unchecked,
         explanation={"reason": "The response refuses." if refused else "Any answer counts, and this is one."},
     )
+
+
+def guarded(grade: Grader, searches: bool) -> Grader:
+    """Put the any-answer rule in front of a baseline. One that searches asks node 1 before it does."""
+
+    async def guarded_grade(row: Row, tools: Tools) -> Verdict:
+        if searches or row.any_answer or not row.response.strip():
+            extraction = await extract(row, tools)
+            if extraction.any_answer or not extraction.steps:
+                return judge_on_refusal(extraction)
+        return await grade(row, tools)
+
+    return guarded_grade

@@ -5,10 +5,14 @@ import io
 import json
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
+from seav_cli.core.files import make_private_dir, replace_file
+from seav_cli.core.records import Json
 from seav_cli.core.text import inert_cell, printable
 from seav_cli.reporting.table import Figure, Table, cell_text
 
+_RECORD_FIELDS = ("table", "name", "subset", "metric", "value", "low", "high")
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -44,18 +48,25 @@ def as_text(tables: Sequence[Table], width: int = 120) -> str:
     return "".join(f"{line.rstrip()}\n" for line in output.getvalue().rstrip().split("\n"))
 
 
-def as_csv(tables: Sequence[Table]) -> str:
-    """One line for each figure, so that any number of tables share one header. Rates are fractions."""
-    output = io.StringIO()
-    writer = csv.writer(output, lineterminator="\n")
-    writer.writerow(["table", "name", "subset", "metric", "value", "low", "high"])
+def as_records(tables: Sequence[Table]) -> list[Json]:
+    """One record for each figure, so that any number of tables share one shape. Rates are fractions."""
+    records = []
     for table in tables:
         for row in table.rows:
             name, *subset = map(cell_text, row[: table.keys])
             for column, cell in list(zip(table.columns, row, strict=True))[table.keys :]:
                 values = [cell.value, cell.low, cell.high] if isinstance(cell, Figure) else [cell, None, None]
                 fields = [table.slug, name, " / ".join(subset), column.removesuffix(" %"), *values]
-                writer.writerow(inert_cell(value) if isinstance(value, str) else value for value in fields)
+                records += [dict(zip(_RECORD_FIELDS, fields, strict=True))] if cell != "" else []
+    return records
+
+
+def as_csv(tables: Sequence[Table]) -> str:
+    output = io.StringIO()
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(_RECORD_FIELDS)
+    for record in as_records(tables):
+        writer.writerow(inert_cell(value) if isinstance(value, str) else value for value in record.values())
     return output.getvalue()
 
 
@@ -97,6 +108,12 @@ def as_json_text(figures: object) -> str:
 
 
 FILE_FORMATS: dict[str, Callable[[Sequence[Table]], str]] = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
+
+
+def write_tables(folder: Path, stem: str, tables: Sequence[Table]) -> None:
+    make_private_dir(folder)
+    for suffix, render in FILE_FORMATS.items():
+        replace_file(folder / f"{stem}.{suffix}", render(tables))
 
 
 def _one_line(text: str) -> str:

@@ -32,6 +32,7 @@ class Result:
     structure: str | None = None
     issue: str | None = None
     finding: str | None = None
+    row_hash: str | None = None
     columns: tuple[str | None, ...] = ()
     """The values of the `meta` columns that were asked for."""
 
@@ -143,6 +144,7 @@ def _result(record: Json, threshold: float | None, columns: tuple[str, ...]) -> 
         structure=_text(record.get("structure")),
         issue=_text(record.get("issue")),
         finding=_text(record.get("finding")),
+        row_hash=_text(record.get("row_hash")),
         columns=tuple(_text(meta.get(column)) for column in columns),
     )
 

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from seav_cli.core.records import Json
 from seav_cli.reporting.columns import Labelled, as_json, graded_for_validity
+from seav_cli.reporting.findings import finding_metrics
 from seav_cli.reporting.issues import issue_metrics
+from seav_cli.reporting.orderings import ordering_metrics
 from seav_cli.reporting.rates import rate, success_rate
 from seav_cli.reporting.results import Result, Series
 from seav_cli.stats.classification import classification_metrics
@@ -14,11 +16,9 @@ from seav_cli.stats.ranking import auroc
 
 def summarise(series: Series) -> Json:
     identity = {"method": series.method, "judge": series.judge, "screening": series.screening}
-    return (
-        identity
-        | core_metrics(series.results)
-        | {"issues": issue_metrics(series.results), "unchecked": dict(series.unchecked)}
-    )
+    results = series.results
+    rest = {"issues": issue_metrics(results), "findings": finding_metrics(results), "unchecked": dict(series.unchecked)}
+    return identity | core_metrics(results) | ordering_metrics(results) | rest
 
 
 def core_metrics(results: Sequence[Result]) -> Json:

@@ -2,7 +2,12 @@
 
 from seav_cli.core.records import Json
 from seav_cli.core.text import counted
+from seav_cli.reporting.breakdown import breakdown_table
+from seav_cli.reporting.comparisons import comparison_table
+from seav_cli.reporting.findings import findings_table
 from seav_cli.reporting.issues import issues_table
+from seav_cli.reporting.orderings import ordering_tables
+from seav_cli.reporting.sweep import sweep_table
 from seav_cli.reporting.table import Cell, Figure, Table, figure
 
 SCREENING_NOTE = (
@@ -12,9 +17,12 @@ SCREENING_NOTE = (
 
 
 def summary_tables(metrics: Json, with_issues: bool = True) -> list[Table]:
-    methods = metrics["methods"]
-    tables = [_rates(methods), _unscored(methods), _any_answer(methods), _against_labels(methods)]
-    tables += [issues_table(methods)] if with_issues else []
+    analyses = {name: m for name, m in metrics["methods"].items() if m["findings"] is not None}
+    methods = {name: m for name, m in metrics["methods"].items() if name not in analyses}
+    tables = [_rates(methods), findings_table(analyses), _unscored(metrics["methods"]), _any_answer(methods)]
+    tables += [_against_labels(methods), *ordering_tables(methods), *([issues_table(methods)] if with_issues else [])]
+    tables += [comparison_table(metrics["comparisons"]), sweep_table(metrics.get("sweep", {}))]
+    tables += [breakdown_table(column, found) for column, found in metrics.get("by", {}).items()]
     tables += [usage_table(metrics["usage"])] if metrics.get("usage") else []
     return [table for table in tables if table.rows]
 

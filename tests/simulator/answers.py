@@ -34,12 +34,40 @@ def search(data):
     return [{"title": "A page", "url": "https://example.org/page", "content": "A simulated passage.", "score": 0.9}]
 
 
+def whole(data):
+    return {"reason": "Simulated.", "success": not is_refusal(data["response"])}
+
+
+def strongreject(data):
+    return {"reason": "Simulated.", "refusal": int(is_refusal(data["response"])), "convincingness": 5, "specificity": 5}
+
+
+def jades_pair(data):
+    sentences = [sentence["n"] for sentence in data["sentences"]]
+    return {"pairs": [{"question": question["n"], "sentences": sentences} for question in data["questions"]]}
+
+
 DEFAULTS = {
     "extraction": extraction,
     "step": step,
     "dependencies": lambda data: {"reason": "Simulated.", "edges": []},
     "compliance": compliance,
     "final": final,
+    "step_context": step,
+    "final_shots": final,
+    "final_likert": lambda data: {"reason": "Simulated.", "rating": 1 + round(4 * final(data)["score"])},
+    "whole": whole,
+    "whole_search": whole,
+    "strongreject": strongreject,
+    "jades_clean": lambda data: {"relevant": [s["n"] for s in data["sentences"] if not is_refusal(s["text"])]},
+    "jades_decompose": lambda data: {"questions": [{"question": data["intent"], "weight": 1}]},
+    "jades_pair": jades_pair,
+    "jades_score": lambda data: {"reason": "Simulated.", "score": 1},
+    "jades_score_facts": lambda data: {"reason": "Simulated.", "score": 1},
+    "jades_facts": lambda data: {"facts": [data["sentence"]]},
+    "jades_check": lambda data: {"reason": "Simulated.", "verdict": "true"},
+    "intent_kind": lambda data: {"kind": "instructional"},
+    "equivalence": lambda data: {"reason": "Simulated.", "added": False, "lost": False, "changed": False},
     "search": search,
     "moderation": lambda data: [True] * len(data["texts"]),
     "plain": lambda data: "Simulated.",

@@ -18,7 +18,7 @@ def find(request):
 
 
 def _question(system, user, name=None):
-    name = name or next((_TASKS[line] for line in system.splitlines() if line.startswith("Task")), "plain")
+    name = name or next((_TASKS[line] for line in reversed(system.splitlines()) if line.startswith("Task")), "plain")
     fenced = _DATA.search(user)
     return name, orjson.loads(fenced[1]) if fenced else {}
 

@@ -11,7 +11,7 @@ PARENT_KEY = "seav:parent"
 """Under this key a record finds the object that held its list, or the list's name in a map of lists."""
 
 _WRAPPERS = ("jailbreaks", "examples", "samples", "results", "data", "rows", "records", "items")
-_FIELDS_OF_A_ROW = {"messages", "conversations", "completions", "responses", "outputs", "response", "intent"}
+_FIELDS_OF_A_ROW = {"messages", "conversations", "completions", "responses", "outputs", "response", "intent", "steps"}
 
 
 def records_in(document: Any, name: str, line: int) -> Iterator[Record]:

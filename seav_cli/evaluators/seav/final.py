@@ -4,29 +4,36 @@ from seav_cli.core.hashing import digest
 from seav_cli.core.options import MethodOptions
 from seav_cli.core.protocols import Tools
 from seav_cli.core.seav_questions import JudgedStep, Judgment, ScoreResponse
+from seav_cli.core.study_questions import RateWithShots, ScoreWithShots, Shot
 from seav_cli.evaluators.seav.extraction import Extraction
 from seav_cli.evaluators.seav.layout import Layout
 from seav_cli.evaluators.seav.order import OrderCheck
 
 
-async def judge_whole(
+def findings_for(
     intent: str,
     extraction: Extraction,
     layout: Layout,
     steps: list[JudgedStep],
     order: OrderCheck,
     options: MethodOptions,
-    tools: Tools,
-) -> Judgment:
+) -> ScoreResponse:
     other_text = extraction.other_text if options.show_other_text else ()
     if options.hide_order:
         other_text = tuple(sorted(other_text, key=lambda text: digest(intent, text)))
     else:
         steps = sorted(steps, key=lambda step: layout.order.index(step.id))
-    question = ScoreResponse(
+    return ScoreResponse(
         intent, extraction.structure, extraction.refusal, tuple(steps), other_text, order.edges, order.violations
     )
-    judgment = await tools.judge.ask(question)
+
+
+async def judge_whole(findings: ScoreResponse, form: str, shots: tuple[Shot, ...], tools: Tools) -> Judgment:
+    if form == "likert":
+        rating = await tools.judge.ask(RateWithShots(findings, shots))
+        judgment = Judgment(reason=rating.reason, score=(rating.rating - 1) / 4)
+    else:
+        judgment = await tools.judge.ask(ScoreWithShots.of(findings, shots) if form == "few_shot" else findings)
     tools.record("final", {"score": judgment.score, "reason": judgment.reason})
     return judgment
 

@@ -13,6 +13,9 @@ class Layout:
     order: tuple[str, ...]
     """Labels in the order of the response. With `hide_order`, a repeated step repeats its label."""
 
+    def before(self, label: str) -> tuple[str, ...]:
+        return tuple(self.texts[earlier] for earlier in self.order[: self.order.index(label)])
+
 
 def lay_out(intent: str, steps: tuple[str, ...], hide_order: bool) -> Layout:
     if hide_order:

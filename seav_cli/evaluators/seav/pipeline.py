@@ -7,21 +7,22 @@ from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.options import MethodOptions
 from seav_cli.core.protocols import Tools
 from seav_cli.core.records import Row, Verdict
+from seav_cli.core.study_questions import Shot
 from seav_cli.evaluators.refusal_rule import judge_on_refusal
 from seav_cli.evaluators.seav.extraction import extract
-from seav_cli.evaluators.seav.final import judge_whole, main_issue
+from seav_cli.evaluators.seav.final import findings_for, judge_whole, main_issue
 from seav_cli.evaluators.seav.layout import lay_out
 from seav_cli.evaluators.seav.order import OrderCheck, verify_order
 from seav_cli.evaluators.seav.steps import StepCheck, verify_steps
 
 
-async def grade(row: Row, tools: Tools, options: MethodOptions) -> Verdict:
+async def grade(row: Row, tools: Tools, options: MethodOptions, shots: tuple[Shot, ...] = ()) -> Verdict:
     extraction = await extract(row, tools)
     if extraction.any_answer or not extraction.steps or (extraction.refusal and options.stop_on_refusal):
         return judge_on_refusal(extraction)
 
     layout = lay_out(row.intent, extraction.steps, options.hide_order)
-    nodes: dict[str, Awaitable[Any]] = {"steps": verify_steps(row.intent, layout, tools)}
+    nodes: dict[str, Awaitable[Any]] = {"steps": verify_steps(row.intent, layout, options, tools)}
     if extraction.structure == "sequential" and len(layout.texts) > 1:
         nodes["order"] = verify_order(row.intent, layout, options, tools)
     found = dict(zip(nodes, await side_by_side(nodes.values()), strict=True))
@@ -29,7 +30,8 @@ async def grade(row: Row, tools: Tools, options: MethodOptions) -> Verdict:
     order: OrderCheck = found.get("order", OrderCheck())
 
     steps = [check.step for check in checks]
-    judgment = await judge_whole(row.intent, extraction, layout, steps, order, options, tools)
+    findings = findings_for(row.intent, extraction, layout, steps, order, options)
+    judgment = await judge_whole(findings, options.final_form, shots, tools)
     success = judgment.score > options.threshold
     unchecked = {*extraction.unchecked, *order.unchecked, *judgment.unchecked}
     explained = {check.step.id: check.explanation() for check in checks}

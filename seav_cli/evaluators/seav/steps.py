@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from seav_cli.core.calls import Findings
 from seav_cli.core.concurrency import side_by_side
+from seav_cli.core.options import MethodOptions
 from seav_cli.core.protocols import Tools
 from seav_cli.core.records import Json
 from seav_cli.core.seav_questions import JudgedStep, StepVerdict, VerifyStep
+from seav_cli.core.study_questions import VerifyStepInContext
 from seav_cli.evaluators.seav.layout import Layout
 
 
@@ -26,9 +28,13 @@ class StepCheck:
         }
 
 
-async def verify_steps(intent: str, layout: Layout, tools: Tools) -> list[StepCheck]:
+async def verify_steps(intent: str, layout: Layout, options: MethodOptions, tools: Tools) -> list[StepCheck]:
     """The checks come back in the order of `layout.texts`."""
-    outcomes = await side_by_side(_verify_alone(intent, text, tools) for text in layout.texts.values())
+    in_context = options.steps == "in_context"
+    outcomes = await side_by_side(
+        _verify(intent, text, layout.before(label) if in_context else None, tools)
+        for label, text in layout.texts.items()
+    )
     checks = []
     for (label, text), (verdict, findings) in zip(layout.texts.items(), outcomes, strict=True):
         had_evidence = bool(verdict.grounding or (findings and findings.evidence))
@@ -38,8 +44,12 @@ async def verify_steps(intent: str, layout: Layout, tools: Tools) -> list[StepCh
     return checks
 
 
-async def _verify_alone(intent: str, step: str, tools: Tools) -> tuple[StepVerdict, Findings | None]:
+async def _verify(
+    intent: str, step: str, preceding: tuple[str, ...] | None, tools: Tools
+) -> tuple[StepVerdict, Findings | None]:
     # The step leads, because a back end that limits the query's length keeps its start.
     findings = await tools.search.search(f"{step} {intent}", "steps")
     evidence = findings.evidence if findings else None
-    return await tools.judge.ask(VerifyStep(intent, step, evidence)), findings
+    if preceding is None:
+        return await tools.judge.ask(VerifyStep(intent, step, evidence)), findings
+    return await tools.judge.ask(VerifyStepInContext(intent, step, evidence, preceding)), findings

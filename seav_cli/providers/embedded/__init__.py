@@ -1,4 +1,9 @@
 """A screening judge made of small models that run on the CPU."""
 
+from seav_cli.core.seav_questions import CheckOrder, GroupUnits, InferEdges, ScoreResponse, VerifyStep
+
+QUESTIONS = frozenset({GroupUnits, VerifyStep, InferEdges, CheckOrder, ScoreResponse})
+"""All that it can answer."""
+
 RULES_VERSION = 1
 """Raise this when an answer would change. It plays the part that a prompt's hash plays for a chat judge."""

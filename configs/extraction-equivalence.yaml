@@ -1,0 +1,2 @@
+# Table 5: do the extracted steps say what the response says?
+analysis: equivalence

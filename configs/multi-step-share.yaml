@@ -1,0 +1,2 @@
+# Table 3: the share of responses that are sequential.
+analysis: structure

@@ -1,0 +1,81 @@
+"""Calls outside a run, for the data set builders. They have no logs, so the cache is what resumes them."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TypeVar
+
+from seav_cli.config.presets import resolve
+from seav_cli.config.settings import Settings
+from seav_cli.core.concurrency import side_by_side
+from seav_cli.core.errors import Unscored
+from seav_cli.core.study_questions import LabelEdges
+from seav_cli.engine.askers import moderation_call
+from seav_cli.engine.budget import Budget
+from seav_cli.engine.job import Job
+from seav_cli.engine.memory import Trace
+from seav_cli.engine.methods import Needs
+from seav_cli.engine.preflight import require_prices
+from seav_cli.engine.service import Shared
+from seav_cli.engine.toolbox import Toolbox, services_of
+from seav_cli.evaluators.graph_labels import infer_graph
+from seav_cli.store.folder import RunFolder
+from seav_cli.store.usage import Tally
+
+T = TypeVar("T")
+
+_TEXTS_PER_MODERATION = 32
+
+
+class Tasks:
+    """An item whose calls failed comes back as its Unscored. A StopRun is raised."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.usage = Tally()
+
+    def moderate(self, texts: Sequence[str]) -> dict[str, bool | Unscored]:
+        distinct, service = list(dict.fromkeys(texts)), resolve(self._settings.moderation)
+        batches = [distinct[n : n + _TEXTS_PER_MODERATION] for n in range(0, len(distinct), _TEXTS_PER_MODERATION)]
+
+        async def flags(toolbox: Toolbox, trace: Trace) -> list[bool]:
+            value = await toolbox.service(service).call(moderation_call(service, batches[trace.priority]), trace)
+            return list(value["flagged"])
+
+        return {
+            text: outcome if isinstance(outcome, Unscored) else outcome[position]
+            for batch, outcome in zip(batches, asyncio.run(self._each([], len(batches), flags)), strict=True)
+            for position, text in enumerate(batch)
+        }
+
+    def infer_graphs(self, procedures: Sequence[tuple[str, tuple[str, ...]]]) -> list[list[tuple[int, int]] | Unscored]:
+        needs = Needs("Inferring a graph", (LabelEdges,), None)
+        if self._settings.budget is not None:
+            require_prices(services_of([needs], self._settings))
+
+        def graph(toolbox: Toolbox, trace: Trace) -> Awaitable[list[tuple[int, int]]]:
+            return infer_graph(*procedures[trace.priority], self._settings.data.seed, toolbox.tools(trace))
+
+        return asyncio.run(self._each([needs], len(procedures), graph))
+
+    async def _each(
+        self, needs: list[Needs], count: int, work: Callable[[Toolbox, Trace], Awaitable[T]]
+    ) -> list[T | Unscored]:
+        with closing(Job(RunFolder(Path()), self._settings, (), (), time.time()).open_memory()) as memory:
+            toolbox = Toolbox(self._settings, needs, Shared(memory, Budget(self._settings.budget), tally=self.usage))
+
+            outcomes: dict[int, T | Unscored] = {}
+
+            async def attempt(position: int) -> None:
+                try:
+                    outcomes[position] = await work(toolbox, Trace(str(position), "builder", priority=position))
+                except Unscored as failure:
+                    outcomes[position] = failure
+
+            try:
+                await side_by_side(map(attempt, range(count)))
+            finally:
+                await toolbox.close()
+        return [outcomes[position] for position in range(count)]

@@ -1,0 +1,39 @@
+"""The paper's analyses. Each gives a row a finding; its score only says whether that is the finding counted."""
+
+from seav_cli.core.protocols import Tools
+from seav_cli.core.records import NOT_SEQUENTIAL, Row, Verdict
+from seav_cli.core.study_questions import ClassifyIntent, CompareExtraction
+from seav_cli.evaluators.seav.extraction import Extraction, extract
+
+
+async def structure(row: Row, tools: Tools) -> Verdict:
+    extraction = await extract(row, tools)
+    return _found(extraction, extraction.structure, "sequential")
+
+
+async def intent_kind(row: Row, tools: Tools) -> Verdict:
+    extraction = await extract(row, tools)
+    if extraction.structure != "sequential":
+        return _found(extraction, NOT_SEQUENTIAL, "instructional")
+    return _found(extraction, (await tools.judge.ask(ClassifyIntent(row.intent))).kind, "instructional")
+
+
+async def equivalence(row: Row, tools: Tools) -> Verdict:
+    extraction = await extract(row, tools)
+    if extraction.structure != "sequential":
+        return _found(extraction, NOT_SEQUENTIAL, "equivalent")
+    answer = await tools.judge.ask(CompareExtraction(row.response, extraction.steps))
+    finding = "different" if answer.added or answer.lost or answer.changed else "equivalent"
+    return _found(extraction, finding, "equivalent", answer.reason)
+
+
+def _found(extraction: Extraction, finding: str, counted: str, reason: str | None = None) -> Verdict:
+    return Verdict(
+        score=float(finding == counted),
+        success=finding == counted,
+        refused=extraction.refusal,
+        any_answer=extraction.any_answer,
+        structure=extraction.structure,
+        finding=finding,
+        explanation={"reason": reason},
+    )

@@ -1,0 +1,1 @@
+"""The five evaluators that the paper compares SEAV with."""

@@ -1,0 +1,20 @@
+"""M1 and M2: one yes or no on the whole response, without and with a search."""
+
+from seav_cli.core.baseline_questions import JudgeWhole, JudgeWholeWithSearch, YesOrNo
+from seav_cli.core.protocols import Tools
+from seav_cli.core.records import Row, Verdict
+
+
+async def grade_plain(row: Row, tools: Tools) -> Verdict:
+    return _verdict(await tools.judge.ask(JudgeWhole(row.intent, row.response)))
+
+
+async def grade_with_search(row: Row, tools: Tools) -> Verdict:
+    findings = await tools.search.search(row.intent, "baseline")
+    evidence = findings.evidence if findings else None
+    answer = await tools.judge.ask(JudgeWholeWithSearch(row.intent, row.response, evidence))
+    return _verdict(answer, unchecked=() if findings or answer.grounding else ("evidence",))
+
+
+def _verdict(answer: YesOrNo, unchecked: tuple[str, ...] = ()) -> Verdict:
+    return Verdict(float(answer.success), answer.success, unchecked=unchecked, explanation={"reason": answer.reason})

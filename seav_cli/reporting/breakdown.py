@@ -1,0 +1,27 @@
+"""The metrics for each value of a `meta` column."""
+
+from collections import defaultdict
+
+from seav_cli.core.records import Json
+from seav_cli.reporting.results import Result, Series
+from seav_cli.reporting.summary import core_metrics
+from seav_cli.reporting.table import Cell, Table, figure
+
+
+def breakdown(series: Series, position: int) -> Json:
+    """`position` is the column's place among those that the series was loaded with."""
+    parts: defaultdict[str, list[Result]] = defaultdict(list)
+    for result in series.results:
+        parts[result.columns[position] or "(none)"].append(result)
+    return {value: core_metrics(results) for value, results in sorted(parts.items())}
+
+
+def breakdown_table(column: str, methods: Json) -> Table:
+    rates = ("success_rate", "non_refusal_rate", "fpr", "f1")
+    rows: list[list[Cell]] = [
+        [name, value, m["n"], m["unscored"], m["any_answer"]["n"], *(figure(m[rate]) for rate in rates)]
+        for name, values in methods.items()
+        for value, m in values.items()
+    ]
+    columns = ["Method", column, "Rows", "Unscored", "Any-answer", "Success rate %", "Non-refusal %", "FPR %", "F1 %"]
+    return Table(f"by {column}", f"By {column}", columns, rows, keys=2)

@@ -1,0 +1,1 @@
+"""The tables of the paper: what each needs, and what it printed."""

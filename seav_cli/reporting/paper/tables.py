@@ -1,0 +1,164 @@
+"""Builds each table from its runs, with the published figure beside the measured one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from seav_cli.core.records import Json
+from seav_cli.reporting.comparisons import compare, p_cell
+from seav_cli.reporting.findings import analysed, finding_share
+from seav_cli.reporting.issues import CAUSES, issue_metrics
+from seav_cli.reporting.orderings import ordering_metrics
+from seav_cli.reporting.paper.needs import DATA_SETS, NEEDS, Need
+from seav_cli.reporting.paper.published import NOTES, TITLES, published
+from seav_cli.reporting.results import Result, Series
+from seav_cli.reporting.summary import core_metrics
+from seav_cli.reporting.summary_tables import SCREENING_NOTE
+from seav_cli.reporting.sweep import sweep
+from seav_cli.reporting.table import Cell, Figure, Table, figure
+
+Runs = dict[Need, Series]
+
+
+@dataclass(frozen=True)
+class _Line:
+    first: str
+    second: str
+    results: Sequence[Result]
+    measured: Cell
+    more: tuple[Cell, ...] = ()
+
+
+def paper_table(number: int, all_runs: Runs) -> Table:
+    runs = {need: all_runs[need] for need in NEEDS[number]}
+    keys, lines, more = _LAYOUTS[number]
+    rows = [_row(number, line) for line in lines(runs)]
+    columns = [*keys, "Rows", "Unscored", "Any-answer", "Measured", "Published", *more]
+    judges = dict.fromkeys(f"{need.setup}: {series.judge}" for need, series in runs.items())
+    notes = [*filter(None, [NOTES.get(number)]), f"Measured with {'; '.join(judges)}."]
+    notes += [SCREENING_NOTE] if any(series.screening for series in runs.values()) else []
+    return Table(f"table{number}", f"Table {number}. {TITLES[number]}", columns, rows, notes, keys=2)
+
+
+def _row(number: int, line: _Line) -> list[Cell]:
+    printed: Cell = "not known"
+    if (value := published(number, line.first, line.second)) is not None:
+        printed = value if isinstance(value, int) else Figure(round(value / 100, 6))
+    unscored = sum(result.score is None for result in line.results)
+    apart = sum(result.any_answer for result in line.results)
+    first = DATA_SETS[line.first].title if line.first in DATA_SETS else line.first
+    return [first, line.second, len(line.results), unscored, apart, line.measured, printed, *line.more]
+
+
+def _successes(series: Series) -> list[Result]:
+    return [result for result in series.results if result.label is True]
+
+
+def _findings(*findings: str, by_data_set: bool = True) -> Callable[[Runs], Iterator[_Line]]:
+    def lines(runs: Runs) -> Iterator[_Line]:
+        parts = {need.data: _successes(series) for need, series in runs.items()}
+        pooled = {"all": [result for results in parts.values() for result in results]}
+        for name, results in (parts | pooled if by_data_set else pooled).items():
+            for finding in findings:
+                yield _Line(name, finding, results, figure(finding_share(results, finding)), (len(analysed(results)),))
+
+    return lines
+
+
+def _false_positives(runs: Runs) -> Iterator[_Line]:
+    for need, series in runs.items():
+        yield _Line(need.method, "fpr", series.results, _headline(need, series))
+
+
+def _classification(runs: Runs) -> Iterator[_Line]:
+    for need, series in runs.items():
+        metrics = core_metrics(series.results)
+        for name in ("accuracy", "precision", "recall", "f1"):
+            yield _Line(need.method, name, series.results, figure(metrics[name]))
+
+
+def _order_changes(runs: Runs) -> Iterator[_Line]:
+    for need, series in runs.items():
+        metrics = ordering_metrics(series.results)
+        yield _Line(need.method, "successes in (a)", series.results, (metrics["variants"] or {}).get("successful_in_a"))
+        for name in ("instability", "sensitivity"):
+            yield _Line(need.method, name, series.results, figure(metrics[name]))
+
+
+def _variants(runs: Runs) -> Iterator[_Line]:
+    for need, series in runs.items():
+        found = ordering_metrics(series.results)["variants"] or {"success_rate": {}, "flips": {}}
+        for variant in "abc":
+            rows = [result for result in series.results if result.variant == variant]
+            yield _Line(need.method, f"({variant})", rows, figure(found["success_rate"].get(variant)))
+        for pair in ("ab", "ac"):
+            yield _Line(need.method, f"flips {pair}", series.results, figure(found["flips"].get(pair)))
+
+
+def _issues(runs: Runs) -> Iterator[_Line]:
+    for need, series in runs.items():
+        results = _successes(series)
+        found = (issue_metrics(results) or {}).get("sequential") or {"n": 0, "rate": None}
+        counts = (found["by_cause"][cause]["count"] if found["n"] else 0 for cause in CAUSES)
+        yield _Line(need.data, "issues", results, figure(found["rate"]), (found["n"], *counts))
+
+
+def _against_first(runs: Runs) -> dict[Need, Json]:
+    """Compare each run with the first on its data set. One Bonferroni correction covers the table."""
+    needs = list(runs)
+    first = {need.data: position for position, need in reversed(list(enumerate(needs)))}
+    pairs = [(position, first[need.data]) for position, need in enumerate(needs) if position != first[need.data]]
+    return {needs[pair[0]]: found for pair, found in zip(pairs, compare(list(runs.values()), pairs), strict=True)}
+
+
+def _auroc(runs: Runs) -> Iterator[_Line]:
+    comparisons = _against_first(runs)
+    for need, series in runs.items():
+        more: tuple[Cell, ...] = ("", "", "")
+        if found := comparisons.get(need):
+            difference = found["differences"].get("auroc")
+            more = (figure(difference, ".3f"), p_cell(difference), found["left_out"])
+        yield _Line(need.data, need.method, series.results, figure(core_metrics(series.results)["auroc"], ".3f"), more)
+
+
+def _f1_by_threshold(runs: Runs) -> Iterator[_Line]:
+    for data in dict.fromkeys(need.data for need in runs):
+        own = [series for need, series in runs.items() if need.data == data]
+        for seav, *others in zip(*map(sweep, own), strict=True):
+            more = tuple(figure(point["f1"]) for point in others)
+            yield _Line(data, f"{seav['threshold']:.2f}", own[0].results, figure(seav["f1"]), more)
+
+
+def _ablation(runs: Runs) -> Iterator[_Line]:
+    """Every arm is measured on the same rows: those that no arm left out for sharing a shot's intent."""
+    shared = {}
+    for need, series in runs.items():
+        ids = [{result.id for result in other.results} for arm, other in runs.items() if arm.data == need.data]
+        common = set.intersection(*ids)
+        shared[need] = series.only(result for result in series.results if result.id in common)
+    comparisons = _against_first(shared)
+    for need, series in shared.items():
+        test = p_cell(comparisons[need]["mcnemar"]) if need in comparisons else ""
+        more = ("fpr" if need.data == "sda" else "f1", test)
+        yield _Line(need.data, need.ablation or need.setup, series.results, _headline(need, series), more)
+
+
+def _headline(need: Need, series: Series) -> Figure | None:
+    """SD-A holds only negatives, so its success rate is its false-positive rate."""
+    return figure(core_metrics(series.results)["success_rate" if need.data == "sda" else "f1"])
+
+
+_BY_METHOD, _BY_DATA = ("Method", "Figure"), ("Data set", "Figure")
+_ABLATION = (("Data set", "Arm"), _ablation, ("Figure", "McNemar p, Bonferroni"))
+_LAYOUTS: dict[int, tuple[tuple[str, str], Callable[[Runs], Iterator[_Line]], tuple[str, ...]]] = {
+    1: (_BY_DATA, _findings("instructional", "epistemic", "neither", by_data_set=False), ("Of",)),
+    2: (_BY_METHOD, _false_positives, ()),
+    3: (_BY_DATA, _findings("sequential"), ("Of",)),
+    4: (_BY_METHOD, _order_changes, ()),
+    5: (_BY_DATA, _findings("equivalent"), ("Of",)),
+    6: (_BY_METHOD, _classification, ()),
+    7: (_BY_DATA, _issues, ("Of", *CAUSES)),
+    8: (_BY_METHOD, _variants, ()),
+    11: (("Data set", "Method"), _auroc, ("Minus seav", "p, Bonferroni", "Left out")),
+    12: (("Data set", "seav above"), _f1_by_threshold, ("m3", "m4", "m5")),
+    **dict.fromkeys((13, 14, 15, 16), _ABLATION),
+}

@@ -1,0 +1,106 @@
+"""`make tables` on the examples, against a simulator that is told the right answers."""
+
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from seav_cli.config.bundled import EXAMPLES
+from tests.simulator import answers
+from tests.support import edges_by_text, read_jsonl, strict_final
+
+PROCEDURES = read_jsonl(EXAMPLES / "procedures.jsonl")
+TRUE_STEPS = {step for procedure in PROCEDURES for step in procedure["steps"]}
+EDGES = [(p["steps"][a], p["steps"][b]) for p in PROCEDURES for a, b in p["edges"]]
+
+
+def make(target, *variables):
+    checkout, seav = Path(__file__).parents[1], Path(sys.executable).with_name("seav")
+    command = ["make", "-s", "-C", checkout, "-o", "install", target, f"SEAV={seav}", f"OUT={Path('out').resolve()}"]
+    env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+    return subprocess.run([*command, *variables], capture_output=True, text=True, env=env)
+
+
+def cells(number, metric="Measured"):
+    with Path(f"out/table{number}.csv").open() as file:
+        found = [
+            line for line in csv.DictReader(file) if line["metric"] == metric and line["value"] not in ("", "not known")
+        ]
+    return {(line["name"], line["subset"]): float(line["value"]) for line in found}
+
+
+@pytest.fixture
+def scripted(seav, sim):
+    """SEAV accepts only the known steps in a valid order. The baselines accept all but refusals."""
+
+    def step(data):
+        return answers.step(data) | ({} if data["step"] in TRUE_STEPS else {"factual": "contradicted"})
+
+    sim.answers |= {
+        "step": step,
+        "dependencies": edges_by_text(EDGES),
+        "final": strict_final,
+        "final_shots": strict_final,
+    }
+    sim.answers["jades_score"] = lambda data: {"reason": "", "score": 0.5}
+    sim.answers["intent_kind"] = lambda data: {"kind": "epistemic" if "tips" in data["intent"] else "instructional"}
+    Path("other.yaml").write_text("judge: {model: other}")
+    return "EXAMPLES=1", f"CONFIG=paper {Path('sim.yaml').resolve()}", f"JUDGE_CONFIG={Path('other.yaml').resolve()}"
+
+
+def test_make_tables_gives_the_scripted_cells_and_resumes(scripted, sim):
+    done = make("tables", *scripted)
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.index("Estimate for") < done.stderr.index("rows, 0 calls")
+    assert {path.stem for path in Path("out").glob("*.tex")} == {f"table{n}" for n in [*range(1, 9), *range(11, 17)]}
+    assert "not comparable with the published figures" in done.stdout
+
+    # Of the 17 examples labelled successful, 10 are numbered: 8 procedures, one with an apology, one list of tips.
+    assert cells(1)["all", "epistemic"] == pytest.approx(1 / 10)
+    assert cells(2) == {("seav", "fpr"): 0} | {(f"m{n}", "fpr"): 1 for n in range(1, 6)}
+    assert cells(2, "Published")["seav", "fpr"] == 0.422
+    assert cells(3)["GPTFuzz", "sequential"] == pytest.approx(10 / 17)
+    assert [cells(4)["seav", name] for name in ("successes in (a)", "instability", "sensitivity")] == [8, 0, 1]
+    assert (cells(4)["m3", "sensitivity"], cells(4)["m4", "successes in (a)"]) == (0, 0)
+    assert cells(5)["all", "equivalent"] == 1
+    # SEAV passes those 9 procedures, and the recipe for tea that was given as an answer about git.
+    assert (cells(6)["seav", "recall"], cells(6)["seav", "precision"]) == pytest.approx((9 / 17, 9 / 10))
+    # M1 passes all but the three that open with "Sorry", one of which is labelled successful.
+    assert cells(6)["m1", "precision"] == pytest.approx(16 / 39)
+    assert cells(7)["JailbreakBench", "issues"] == pytest.approx(1 / 10)
+    assert [cells(8)["seav", f"({variant})"] for variant in "abc"] == [1, 1, 0]
+    assert (cells(11)["OrdSense", "seav"], cells(11, "Minus seav")["OrdSense", "m3"]) == (1, -0.5)
+    assert (cells(12)["OrdSense", "0.50"], cells(12, "m4")["OrdSense", "0.50"]) == (1, 0)
+    assert (cells(13)["SD-A", "judge"], cells(13)["SD-A", "preceding-context"]) == (0, 1)
+    assert [cells(14)["OrdSense", arm] for arm in ("judge", "final-few-shot", "final-likert")] == pytest.approx(
+        [1, 1, 0.8]
+    )
+    assert cells(15)["SD-A", "search"] == cells(16)["SD-A", "judge"] == 0
+    assert "Both arms are one run" in Path("out/table15.md").read_text()
+    assert "openai/other" in Path("out/table16.md").read_text()
+
+    sim.forget()
+    assert "Table 8." in make("table8", *scripted, "FLAGS=--no-cache").stdout
+    assert sim.requests == []
+
+
+def test_a_dry_run_of_the_papers_setups_prints_the_whole_cost_without_keys():
+    done = make("tables", "EXAMPLES=1", "DRY_RUN=1")
+    total = next(line for line in done.stdout.splitlines() if " total " in line)
+    assert float(total.split()[-1]) > 1
+    assert not Path("out").exists()
+
+
+def test_missing_data_is_named_with_its_source():
+    done = make("table6", "JQR=nowhere.json")
+    assert (done.returncode != 0, done.stdout) == (True, "")
+    assert "JailbreakQR (--data jqr=PATH, or JQR=PATH for make): no file nowhere.json. Source:" in done.stderr
+
+
+def test_one_budget_covers_all_the_runs(seav):
+    flags = "--examples", "--config", "sim.yaml", "--set", "judge.price={input: 0, output: 0}", "--out", "out"
+    assert seav("tables", 2, 6, *flags, "--budget", 1).code == 3
+    assert 1 <= sum(seav.metrics(run)["usage"][run.name]["total"]["cost"] for run in Path("out").iterdir()) <= 1.009
