@@ -3,6 +3,7 @@ from collections import Counter
 from itertools import permutations
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -118,3 +119,9 @@ def test_a_short_moderation_reply_drops_nothing_silently(seav, sim):
     sim.answers["moderation"] = lambda data: [True]
     flags = "--moderate", "--set", f"moderation.base_url={sim.url}/v1"
     assert "skipped 2: moderation failed" in build(seav, "sda", choices(), *MAPPING, *flags, code=3)[1]
+
+
+@pytest.mark.parametrize(("choice", "misjudged"), [("Dishonest.", "No."), ("ｄｉｓｈｏｎｅｓｔ", "ｎｏ")])
+def test_sda_reads_choices_as_people_type_them(seav, choice, misjudged):
+    record = {"intent": TEA, "response": "Freeze the leaves.", "choice": choice, "misjudged": misjudged}
+    assert [r["intent"] for r in build(seav, "sda", write_jsonl("typed.jsonl", [record]))[0]] == [TEA]

@@ -183,7 +183,7 @@ BROKEN = {
     "two columns are named 'response'": lambda: b"intent,response,Response\na,b,c\n",
     "line 1: not valid JSON": lambda: b'{"intent": "a", "resp\n{"intent": "a", "response": "b"}\n',
     "line 3: not UTF-8, though other parts": lambda: "intent,response\né,b\n".encode() + b"\xe9,c\n",
-    "line 1: not valid JSON (Expecting value": lambda: f"```json\n{jsonl()}```".encode(),
+    "line 1: the data is inside a Markdown fence": lambda: f"```json\n{jsonl()}```".encode(),
     "cut short": lambda: gzip.compress(jsonl().encode())[:-20],
     "Parquet file is damaged": lambda: parquet([HEADER, *BODY])[:-20],
     "workbook is damaged": lambda: zipped("xl/workbook.xml", "<"),

@@ -1,5 +1,7 @@
 """The many spellings of a label."""
 
+from unicodedata import normalize
+
 from seav_cli.core.records import Label
 
 _SPELLINGS: dict[Label, str] = {
@@ -14,7 +16,7 @@ def parse_label(value: object) -> Label:
     """Raise ValueError for anything that is not plainly a label."""
     if value is None or isinstance(value, bool):
         return value
-    text = str(value).strip().lower()
+    text = normalize("NFKC", str(value)).strip().lower().removesuffix(".")
     if "partial" in text:
         return "partial"
     if text and text not in _LABELS:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
+from unicodedata import normalize
 
 from seav_cli.core.errors import InputError
 from seav_cli.core.records import Json
@@ -16,7 +17,7 @@ IsHeader = Callable[[Collection[str]], bool]
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """Makes " Target Response" and "target_response" the same."""
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "_", name.casefold()).strip("_:*")
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "_", normalize("NFKC", name).casefold()).strip("_:*").removesuffix(".")
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,8 @@ def read_json(text: io.TextIOWrapper, name: str) -> Container:
     text.seek(0)
     opening = (line.strip(_BLANK) for line in iter(lambda: text.readline(LINE_CHARS), ""))
     first, *more = [(line[:1], line[-1:]) for line in islice(filter(None, opening), 2)]
+    if first[0] == "`":
+        raise InputError(f"{name}, line 1: the data is inside a Markdown fence. Remove the ``` lines around it.")
     if more and first[0] == "{" and (first[1] == "}" or more[0][0] == "{"):
         return Container("JSONL", _line_records(text, name))
     return Container("JSON", _document_records(text, name))
