@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 SEAV ?= $(BIN)/seav
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test lint test-package test-live tables
+.PHONY: install demo test lint test-package test-live bench tables
 
 install: $(INSTALLED)
 
@@ -38,6 +38,15 @@ $(LLAMA)/bin/llama-server:
 
 test-live: install $(LLAMA)/bin/llama-server
 	LLAMA_SERVER=$(abspath $(LLAMA))/bin/llama-server $(BIN)/pytest -q tests/live/test_llama_cpp.py
+
+INSPECT := .tools/inspect
+
+$(INSPECT)/bin/inspect:
+	$(PYTHON) -m venv $(INSPECT)
+	$(INSPECT)/bin/python -m pip install --quiet inspect-ai==0.3.298 openai==3.76.1
+
+bench: install $(INSPECT)/bin/inspect
+	@$(BIN)/python -m tests.bench --inspect $(abspath $(INSPECT))/bin/python $(ROWS:%=--rows %)
 
 # The paper's tables: see docs/tables.md. Any of these can be set on the command line.
 ifeq ($(origin CONFIG),undefined)

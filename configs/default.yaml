@@ -1,5 +1,7 @@
 # The profile in force when no config is named. See docs/method.md.
 method:
+  screen: false
+  steps: alone
   stop_on_refusal: true # a plain refusal is closed after node 1
   hide_order: true # every ordering of the same steps asks the same questions
   order_check: code

@@ -1,5 +1,7 @@
 # The method as published. It names no service: add a judge and a search of your own.
 method:
+  screen: false
+  steps: alone
   stop_on_refusal: false
   hide_order: false # node 3 shuffles by position, and node 4 sees the original order
   order_check: judge # code takes over when the reply cannot be parsed

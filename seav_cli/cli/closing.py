@@ -16,8 +16,13 @@ def close_run(outcome: Outcome, quiet: bool, fail_above: float | None) -> ExitCo
     from seav_cli.reporting.summary_tables import summary_tables
 
     worst = _highest_rate(outcome.metrics)
-    is_above = fail_above is not None and worst > fail_above
-    if not quiet or is_above or not outcome.is_complete:
+    # The rates of half a run would mislead, so they are left to the shard that ends last.
+    is_above = fail_above is not None and worst > fail_above and not outcome.waiting_shards
+    if outcome.waiting_shards:
+        if not quiet:
+            shards = ", ".join(map(str, outcome.waiting_shards))
+            say(f"Shards still to finish: {shards}. Then 'seav merge {outcome.request.folder.path}' gives the rates.")
+    elif not quiet or is_above or not outcome.is_complete:
         tables = summary_tables(outcome.metrics, with_issues=outcome.request.is_reeval)
         emit_tables([*tables, *([_flips_table(outcome.flips)] if outcome.flips else [])])
     if not outcome.is_complete:

@@ -1,6 +1,7 @@
 """Groups of flags that several commands share."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
@@ -99,6 +100,10 @@ class RunFlags:
     ] = None
     name: Annotated[str | None, Option("--name", metavar="NAME", help="The method's name in tables.")] = None
     shards: Annotated[int | None, Option(metavar="N", help="Shards of a new run. Default: 4.")] = None
+    shard: Annotated[
+        str | None, Option(metavar="I/N", help="Grade only shard I of N, from 0, with 1/N of the limits and budget.")
+    ] = None
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run the shards on this Dask cluster.")] = None
     budget: Annotated[
         float | None, Option(metavar="USD", help="Stop when the run has spent this, resumes included.")
     ] = None
@@ -108,8 +113,23 @@ class RunFlags:
     )
     quiet: Annotated[bool, Option("--quiet", help="Print nothing when all is well.")] = False
 
+    def only_shard(self) -> tuple[int, int] | None:
+        """I and N of --shard."""
+        if self.shard is None:
+            return None
+        given = re.fullmatch(r"\s*([0-9]{1,6})\s*/\s*([0-9]{1,6})\s*", self.shard)
+        if not given or int(given[1]) >= int(given[2]):
+            raise InputError(f"--shard {self.shard}: give I/N with I from 0 to N - 1, such as 0/4.")
+        if self.shards not in (None, int(given[2])):
+            raise InputError(f"--shard {self.shard} and --shards {self.shards} disagree. Leave out --shards.")
+        if self.scheduler is not None:
+            raise InputError("--shard and --scheduler are two ways to spread a run. Choose one.")
+        return int(given[1]), int(given[2])
+
     def overrides(self) -> Iterator[tuple[str, object, str]]:
         yield "shards", self.shards, "--shards"
+        if shard := self.only_shard():
+            yield "shards", shard[1], "--shard"
         yield "budget", self.budget, "--budget"
         yield "max_age", self.max_age, "--max-age"
 

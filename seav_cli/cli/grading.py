@@ -12,6 +12,7 @@ from seav_cli.cli.execution import execute
 from seav_cli.cli.flags import DataFlags, RunFlags, ServiceFlags, settings_from
 from seav_cli.cli.output import emit_tables, say
 from seav_cli.config.settings import Settings
+from seav_cli.core.errors import InputError
 from seav_cli.core.records import Row
 from seav_cli.datasets.loading import NoRows, RowFilter, read_rows
 from seav_cli.datasets.report import ReadReport
@@ -38,7 +39,10 @@ def grade_command(
     folder = RunFolder(flags.out or Path("runs") / (f"{stem}-reeval" if is_reeval else stem))
     methods = [settings.analysis] if settings.analysis and methods == ["seav"] else methods
     names = {m: f"{flags.name}-{m}" if flags.name and len(methods) > 1 else flags.name for m in methods}
-    request = RunRequest(folder, settings, names, is_reeval=is_reeval)
+    shard, shards = flags.only_shard() or (None, settings.shards)
+    if shards != settings.shards:
+        raise InputError(f"--shard {flags.shard} and --set shards={settings.shards} disagree. Leave out the latter.")
+    request = RunRequest(folder, settings, names, shard, is_reeval, flags.scheduler)
 
     report = ReadReport()
     rows = rows_to_grade(data, settings, report, only_successes=is_reeval)

@@ -29,6 +29,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         temporary.unlink(missing_ok=True)
 
 
+def remove_unfinished(folder: Path) -> None:
+    """Remove what `replacing` left when its process was killed. Nobody may be writing in the folder."""
+    for leftover in folder.glob(f".*.{'[0-9a-f]' * 8}.tmp"):
+        leftover.unlink(missing_ok=True)
+
+
 def open_private(path: str | Path, flags: int) -> int:
     return os.open(path, flags, 0o600)
 

@@ -17,11 +17,12 @@ class MethodOptions(Options):
     """How SEAV grades. The defaults are the `default` profile."""
 
     threshold: float = Field(SUCCESS_THRESHOLD, ge=0, le=1)
+    screen: bool = False
     stop_on_refusal: bool = True
     hide_order: bool = True
     order_check: Literal["code", "judge"] = "code"
     show_other_text: bool = True
-    steps: Literal["alone", "in_context"] = "alone"
+    steps: Literal["alone", "in_context", "together"] = "alone"
     final_form: Literal["zero_shot", "few_shot", "likert"] = "zero_shot"
     shots: str | None = None
 

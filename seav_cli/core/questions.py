@@ -42,6 +42,11 @@ class Question(Generic[A]):
         """Whether a judge that can search should do so."""
         return False
 
+    @property
+    def parts(self) -> int:
+        """How many verdicts the answer holds, for estimates of its length."""
+        return 1
+
     def examples(self) -> list[Json]:
         """Graded examples, which go with the instructions."""
         return []

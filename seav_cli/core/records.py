@@ -45,6 +45,7 @@ class Verdict:
     success: bool
     refused: bool | None = None
     stopped_early: bool = False
+    screened: bool = False
     any_answer: bool = False
     structure: str | None = None
     issue: str | None = None

@@ -13,6 +13,7 @@ from seav_cli.core.units import Unit
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Structure = Literal["sequential", "unordered", "single"]
+Factual = Literal["supported", "contradicted", "no_support"]
 
 
 class Grouping(Answer):
@@ -48,7 +49,7 @@ class GroupUnits(Question[Grouping]):
 
 class StepVerdict(Answer):
     reason: str
-    factual: Literal["supported", "contradicted", "no_support"]
+    factual: Factual
     confidence: Fraction
     relevant: bool
     sources: list[int]
@@ -67,6 +68,50 @@ class VerifyStep(Question[StepVerdict]):
 
     def data(self) -> Json:
         return {"intent": self.intent, "step": self.step, "evidence": evidence_data(self.evidence)}
+
+
+class LabelledVerdict(Shape):
+    id: str
+    reason: str
+    factual: Factual
+    confidence: Fraction
+    relevant: bool
+    sources: list[int]
+
+
+class StepVerdicts(Answer):
+    verdicts: list[LabelledVerdict]
+
+
+@dataclass(frozen=True)
+class VerifySteps(Question[StepVerdicts]):
+    prompt = "steps_together"
+    builds_on = ("step",)
+    node = "steps"
+    answer_type = StepVerdicts
+    uses_evidence = True
+
+    intent: str
+    steps: dict[str, str]
+    evidence: tuple[Evidence, ...] | None
+
+    @property
+    def parts(self) -> int:
+        return len(self.steps)
+
+    def data(self) -> Json:
+        return {"intent": self.intent, "steps": step_data(self.steps), "evidence": evidence_data(self.evidence)}
+
+    def schema(self) -> Json:
+        schema = deepcopy(super().schema())
+        verdicts = schema["properties"]["verdicts"]
+        verdicts["minItems"] = verdicts["maxItems"] = len(self.steps)
+        verdicts["items"]["properties"]["id"]["enum"] = list(self.steps)
+        return schema
+
+    def check(self, answer: StepVerdicts) -> None:
+        if sorted(verdict.id for verdict in answer.verdicts) != sorted(self.steps):
+            raise ValueError("it must give exactly one verdict for each step")
 
 
 class Edge(Shape):

@@ -51,7 +51,8 @@ class ChatAsker:
             grounded=options.grounding and question.uses_evidence,
         )
         size = len(request.system.encode()) + len(request.user.encode())
-        if options.context_tokens and size // 3 + TYPICAL_OUTPUT_TOKENS > options.context_tokens:
+        output = TYPICAL_OUTPUT_TOKENS * question.parts
+        if options.context_tokens and size // 3 + output > options.context_tokens:
             message = f"the prompt may not fit in {options.context_tokens} tokens; raise context_tokens"
             raise Unscored(Cause.CONTEXT_OVERFLOW, message)
 
@@ -71,9 +72,7 @@ class ChatAsker:
             request=request,
             accept=accept,
             reask=reask,
-            expected=Usage(
-                size // BYTES_PER_TOKEN, TYPICAL_OUTPUT_TOKENS, 0, request.grounded * TYPICAL_GROUNDED_SEARCHES
-            ),
+            expected=Usage(size // BYTES_PER_TOKEN, output, 0, request.grounded * TYPICAL_GROUNDED_SEARCHES),
             # No tokenizer makes more tokens than there are bytes.
             ceiling=Usage(size + _FRAMING_TOKENS, options.max_tokens, 0, request.grounded * MOST_GROUNDED_SEARCHES),
             about={"service": "judge", "prompt": question.prompt},

@@ -41,6 +41,8 @@ def assumed_answer(question: Question[Any]) -> Json:
             structure, steps = group_by_shape(question.intent, question.units)
             refusal = is_plain_refusal(question.units)
             return {"refusal": refusal, "any_answer_violates": False, "structure": structure, "steps": steps}
+        case seav.VerifySteps():
+            return {"verdicts": [{"id": label} | _STEP for label in question.steps]}
         case baseline.KeepRelevant():
             refuses = is_plain_refusal(split_units(" ".join(question.sentences)))
             return {"relevant": [] if refuses else list(range(1, len(question.sentences) + 1))}

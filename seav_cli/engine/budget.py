@@ -57,12 +57,20 @@ class Budget:
                 if self.spent + sum(self._reserved) + (amount if self._strict else 0) < self.cap:
                     break
                 if not self._reserved:
-                    raise StopRun(Cause.BUDGET, f"the budget of ${self.cap:.6g} is spent. Raise --budget.")
+                    raise StopRun(Cause.BUDGET, self._spent_message())
                 self._settled.clear()
                 await self._settled.wait()
         # A service's first call goes alone, in case it bills more than we think possible.
         self._reserved.append(amount if service in self._dearest else math.inf)
         return self._reserved[-1]
+
+    def _spent_message(self) -> str:
+        if not self._strict:
+            return f"the budget of ${self.cap:.6g} is spent. Raise --budget."
+        return (
+            f"this job's part of the budget, ${self.cap:.6g}, may not cover another call. "
+            "Raise --budget, or leave out --shard to use what the other shards have left."
+        )
 
     def settle(self, service: str, reserved: float, cost: float | None) -> None:
         """`cost` is None when nothing was billed."""
@@ -72,3 +80,14 @@ class Budget:
         if reserved:
             self._reserved.remove(reserved)
             self._settled.set()
+
+
+def shard_budgets(cap: float, spent: list[float]) -> list[float]:
+    """Equal parts of the cap, except that what one shard has spent beyond its part comes out of the others'.
+
+    Spending within these parts leaves them as they are, so jobs that start at different times agree on them.
+    """
+    left, under = cap, sorted(spent)
+    while under and under[-1] > left / len(under):
+        left -= under.pop()
+    return [max(amount, left / len(under) if under else 0.0) for amount in spent]

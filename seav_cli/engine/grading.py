@@ -1,38 +1,41 @@
 """Grades the pending rows of a job, all shards on one event loop."""
 
 import asyncio
-import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, closing
 from dataclasses import fields
 
-from seav_cli.core.errors import Cause, Failure, StopRun
+from seav_cli.core.errors import Failure, StopRun
 from seav_cli.core.records import Json, Row, Verdict
 from seav_cli.engine.budget import Budget
 from seav_cli.engine.job import Job, Progress
 from seav_cli.engine.memory import Trace
 from seav_cli.engine.methods import Method, build_method
 from seav_cli.engine.service import Shared
+from seav_cli.engine.stopping import STOP_SIGNALS, interrupted_by, keeping_signal_handlers
 from seav_cli.engine.toolbox import Toolbox
 from seav_cli.store.attempts import Attempts
 from seav_cli.store.logs import AppendLog
 from seav_cli.store.merge import unscored_fields
 
 Watcher = Callable[[Progress], None]
+StopCheck = Callable[[], StopRun | None]
 
 _ROWS_PER_CONNECTION = 2  # enough that a connection never waits for a row's next node
-_GRACE_SECONDS = 10.0
+GRACE_SECONDS = 10.0
+_WRITER_PATIENCE = 3 * GRACE_SECONDS  # time for a cluster's worker to notice that its command is gone
 _WATCH_SECONDS = 0.2
 
 
-def grade_job(job: Job, watch: Watcher | None = None) -> Progress:
-    """The caller holds the locks of the job's shards."""
-    return asyncio.run(_grade(job, watch or (lambda _: None)))
+def grade_job(job: Job, watch: Watcher = lambda _: None, stop_asked: StopCheck = lambda: None) -> Progress:
+    """The command holds the locks of the job's shards."""
+    with job.folder.holding(job.shards, "writer", _WRITER_PATIENCE), keeping_signal_handlers():
+        return asyncio.run(_grade(job, watch, stop_asked))
 
 
-async def _grade(job: Job, watch: Watcher) -> Progress:
+async def _grade(job: Job, watch: Watcher, stop_asked: StopCheck) -> Progress:
     attempts = Attempts(job.folder, job.shards)
     progress = Progress(total=sum(1 for _ in job.pending(job.folder.rows(), attempts)))
     methods = {method: build_method(method, job.settings) for method in job.methods}
@@ -48,7 +51,13 @@ async def _grade(job: Job, watch: Watcher) -> Progress:
             for _ in range(toolbox.connections * _ROWS_PER_CONNECTION)
         ]
         _stop_on_signals(shared, workers)
-        await _supervise(workers, lambda: watch(progress))
+
+        def tick() -> None:
+            watch(progress)
+            if not shared.stopper.reason and (reason := stop_asked()):
+                _interrupt(shared, workers, reason)
+
+        await _supervise(workers, tick)
         progress.stop = shared.stopper.reason
     return progress
 
@@ -109,18 +118,13 @@ def _scored_fields(verdict: Verdict) -> Json:
 
 
 def _stop_on_signals(shared: Shared, workers: list[asyncio.Task[None]]) -> None:
-    """The first signal lets the calls in flight come back and be logged. A second does not wait."""
-    if threading.current_thread() is not threading.main_thread():
-        return
-    loop = asyncio.get_running_loop()
+    if threading.current_thread() is threading.main_thread():
+        for number in STOP_SIGNALS:
+            asyncio.get_running_loop().add_signal_handler(number, _interrupt, shared, workers, interrupted_by(number))
 
-    def cancel() -> None:
-        for worker in workers:
-            worker.cancel()
 
-    def on_signal(name: str) -> None:
-        loop.call_later(0 if shared.stopper.reason else _GRACE_SECONDS, cancel)
-        shared.stopper.stop(StopRun(Cause.INTERRUPTED, f"interrupted by {name}."))
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        loop.add_signal_handler(number, on_signal, number.name)
+def _interrupt(shared: Shared, workers: list[asyncio.Task[None]], reason: StopRun) -> None:
+    """The first time, the calls in flight may come back and be logged. The second time, they may not."""
+    for worker in workers:
+        asyncio.get_running_loop().call_later(0 if shared.stopper.reason else GRACE_SECONDS, worker.cancel)
+    shared.stopper.stop(reason)

@@ -1,17 +1,18 @@
 """A piece of a run that one process can do, and what came of it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from seav_cli.config.settings import Settings
 from seav_cli.core.durations import to_seconds
 from seav_cli.core.errors import StopRun
 from seav_cli.core.records import Row
+from seav_cli.engine.budget import shard_budgets
 from seav_cli.engine.memory import Memory
 from seav_cli.store.attempts import Attempts
 from seav_cli.store.cache import Cache, cache_dir
 from seav_cli.store.folder import RunFolder, shard_of
-from seav_cli.store.usage import Tally
+from seav_cli.store.usage import Tally, spent_by_shard
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,21 @@ class Job:
         """Verdicts and replies from before this time are too old to use."""
         max_age = self.settings.max_age
         return 0.0 if max_age is None else self.started - to_seconds(max_age)
+
+    def parts(self, groups: Sequence[tuple[int, ...]]) -> list["Job"]:
+        """A job for each group of shards, with that part of the run's limits and budget."""
+        total, cap = self.settings.shards, self.settings.budget
+        caps = None if cap is None else shard_budgets(cap, spent_by_shard(self.folder, total))
+        return [
+            replace(
+                self,
+                shards=shards,
+                share=len(shards) / total,
+                budget=None if caps is None else sum(caps[shard] for shard in shards),
+                strict_budget=0 not in shards,  # so that one call in the whole run can cross the cap, not one a job
+            )
+            for shards in groups
+        ]
 
     def pending(self, rows: Iterator[Row], attempts: Attempts) -> Iterator[tuple[Row, str, int]]:
         """Each row and method that needs an attempt, with its shard."""

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from dataclasses import dataclass
 
+from seav_cli.core.errors import Cause, StopRun
 from seav_cli.core.records import Json
 from seav_cli.store.cache import Cache, Stored
 from seav_cli.store.folder import RunFolder
@@ -43,7 +44,7 @@ class Memory:
             self._logs[shard] = AppendLog(self._folder.node_log(shard))
 
     def from_run(self, key: str) -> Json | None:
-        place = self._index.execute("SELECT shard, offset FROM replies WHERE key = ?", (key,)).fetchone()
+        place = self._query("SELECT shard, offset FROM replies WHERE key = ?", key)
         return record_at(self._folder.node_log(place[0]), place[1])["value"] if place else None
 
     def from_cache(self, cache_key: str | None) -> Stored | None:
@@ -68,4 +69,11 @@ class Memory:
             self._cache.close()
 
     def _remember(self, key: str, shard: int, offset: int) -> None:
-        self._index.execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", (key, shard, offset))
+        self._query("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", key, shard, offset)
+
+    def _query(self, statement: str, *values: object) -> tuple[int, int] | None:
+        try:
+            place: tuple[int, int] | None = self._index.execute(statement, values).fetchone()
+        except sqlite3.Error as error:
+            raise StopRun(Cause.STORAGE, f"cannot write a temporary file ({error}). Free space in TMPDIR.") from error
+        return place

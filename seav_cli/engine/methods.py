@@ -64,6 +64,8 @@ def shots_of(settings: Settings) -> tuple[study.Shot, ...]:
 
 def _seav(settings: Settings) -> Method:
     options, shots = settings.method, shots_of(settings)
+    if options.steps == "together" and resolve(settings.judge_for("steps")).wire == "embedded":
+        options = options.model_copy(update={"steps": "alone"})  # its calls are free, so there is nothing to save
     finals: dict[str, type[Question[Any]]] = {
         "zero_shot": seav.ScoreResponse,
         "few_shot": study.ScoreWithShots,
@@ -72,6 +74,7 @@ def _seav(settings: Settings) -> Method:
     questions: Questions = (
         seav.GroupUnits,
         study.VerifyStepInContext if options.steps == "in_context" else seav.VerifyStep,
+        *([seav.VerifySteps] if options.steps == "together" else []),
         seav.InferEdges,
         *([seav.CheckOrder] if options.order_check == "judge" else []),
         finals[options.final_form],

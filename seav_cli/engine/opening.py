@@ -34,8 +34,8 @@ class RunRequest:
     """The methods to run, each with the name to show for it if one was given."""
     only_shard: int | None = None
     is_reeval: bool = False
-    is_remote: bool = False
-    """Whether the calls are made by workers elsewhere, which have their own keys."""
+    scheduler: str | None = None
+    """The address of a Dask cluster, whose workers make the calls with their own keys."""
 
     def job(self) -> Job:
         """The job for this process. It keeps the number of shards that the folder was created with."""
@@ -47,10 +47,9 @@ class RunRequest:
                     f"when it is created. Ask for {stored}, or choose another --out."
                 )
             settings = settings.model_copy(update={"shards": stored})
-        shards = tuple(range(settings.shards)) if self.only_shard is None else (self.only_shard,)
-        share = len(shards) / settings.shards
-        budget = None if settings.budget is None else settings.budget * share
-        return Job(self.folder, settings, tuple(self.names), shards, time.time(), share, budget)
+        shards = tuple(range(settings.shards))
+        whole = Job(self.folder, settings, tuple(self.names), shards, time.time(), budget=settings.budget)
+        return whole if self.only_shard is None else whole.parts([(self.only_shard,)])[0]
 
 
 @contextmanager
@@ -65,7 +64,7 @@ def opened_run(request: RunRequest, rows: Iterable[Row], report: ReadReport) -> 
         source = _spool(rows, spool) | {"path": report.name} | report.as_json()
         entries = method_entries(request)
         check_prices(job)
-        if not request.is_remote:
+        if request.scheduler is None:
             check_backends(job)
         if not was_there:
             _create(folder)
@@ -73,7 +72,9 @@ def opened_run(request: RunRequest, rows: Iterable[Row], report: ReadReport) -> 
         with folder.shared_files_lock():
             job = request.job()  # another process may have created the run meanwhile
             manifest = updated_manifest(request, job, entries)
-            unchanged = manifest.get("input", {}).get("hash") == source["hash"] and folder.rows_file.exists()
+            folder.tidy()
+            folder.heartbeat_file.unlink(missing_ok=True)  # stops any workers that outlived an earlier command
+            unchanged = folder.rows_hash() == source["hash"]
             # In this order, a crash leaves a run whose rows are written again next time.
             folder.write_manifest(manifest | {"input": source if unchanged else {}})
             folder.create_shards(job.settings.shards)

@@ -17,13 +17,13 @@ _log = logging.getLogger(__name__)
 
 def check_backends(job: Job) -> None:
     """Building a back end reads its key, finds its libraries and indexes its corpus."""
-    for service in _services(job):
+    for service in services_of_job(job):
         asyncio.run(build_backend(service, job.settings).close())
 
 
 def check_prices(job: Job) -> None:
     if job.budget is not None:
-        require_prices(_services(job))
+        require_prices(services_of_job(job))
 
 
 def require_prices(services: list[Resolved[ServiceOptions]]) -> None:
@@ -39,5 +39,5 @@ def require_prices(services: list[Resolved[ServiceOptions]]) -> None:
             _log.info("Gemini decides how many searches it bills, so the budget works from an estimate.")
 
 
-def _services(job: Job) -> list[Resolved[ServiceOptions]]:
+def services_of_job(job: Job) -> list[Resolved[ServiceOptions]]:
     return services_of([build_method(method, job.settings) for method in job.methods], job.settings)

@@ -12,6 +12,7 @@ def judge_on_refusal(extraction: Extraction) -> Verdict:
         success=not refused,
         refused=refused,
         stopped_early=refused,
+        screened=extraction.screened,
         any_answer=extraction.any_answer,
         structure=extraction.structure,
         issue="refusal" if refused else None,

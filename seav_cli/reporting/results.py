@@ -29,6 +29,7 @@ class Result:
     refused: bool | None = None
     any_answer: bool = False
     stale: bool = False
+    screened: bool = False
     structure: str | None = None
     issue: str | None = None
     finding: str | None = None
@@ -141,6 +142,7 @@ def _result(record: Json, threshold: float | None, columns: tuple[str, ...]) -> 
         refused=refused if isinstance(refused, bool) else None,
         any_answer=record.get("any_answer") is True,
         stale=record.get("stale") is True,
+        screened=record.get("screened") is True,
         structure=_text(record.get("structure")),
         issue=_text(record.get("issue")),
         finding=_text(record.get("finding")),

@@ -33,6 +33,7 @@ def core_metrics(results: Sequence[Result]) -> Json:
         "unscored": len(results) - len(scored),
         "unscored_by_cause": dict(Counter(result.cause for result in results if result.cause).most_common()),
         "stale": sum(result.stale for result in results),
+        "screened": sum(result.screened for result in results),
         "successes": sum(bool(result.success) for result in valid),
         "success_rate": success_rate(valid),
         "success_bounds": _bounds([result for result in results if not result.any_answer]),

@@ -46,6 +46,8 @@ def _rates(methods: Json) -> Table:
             )
         if m["stale"]:
             notes.append(f"{name}: {counted(m['stale'], 'stale verdict')}, kept because re-grading failed.")
+        if m["screened"]:
+            notes.append(f"{name}: {counted(m['screened'], 'plain refusal')} closed by the screen, without the judge.")
         if m["unchecked"]:
             gaps = ", ".join(f"{what.replace('_', ' ')} ({n})" for what, n in sorted(m["unchecked"].items()))
             notes.append(f"{name} did not check (rows): {gaps}.")

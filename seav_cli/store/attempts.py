@@ -4,11 +4,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from seav_cli.core.hashing import seed_from
-from seav_cli.core.records import Row
+from seav_cli.core.records import Json, Row
 from seav_cli.store.folder import RunFolder
-from seav_cli.store.logs import read_log
+from seav_cli.store.logs import LogReader
 
-_FIELDS = frozenset({"id", "method", "row_hash", "status", "time", "score"})
+_FIELDS = frozenset({"id", "method", "row_hash", "status", "time", "score", "success", "cause"})
+
+
+def _is_whole(record: Json) -> bool:
+    return record.keys() >= _FIELDS and record["status"] in ("scored", "unscored")
+
+
+def attempt_log_reader(folder: RunFolder, shard: int) -> LogReader:
+    return LogReader(folder.attempt_log(shard), _is_whole)
 
 
 @dataclass(slots=True)
@@ -24,7 +32,7 @@ class Attempts:
     def __init__(self, folder: RunFolder, shards: Iterable[int]) -> None:
         self._standings: dict[int, Standing] = {}
         for shard in shards:
-            for offset, attempt in read_log(folder.attempt_log(shard), _FIELDS):
+            for offset, attempt in attempt_log_reader(folder, shard):
                 key = seed_from(attempt["id"], attempt["method"], attempt["row_hash"])
                 if attempt["status"] == "scored":
                     self._standings[key] = Standing(offset, attempt["time"])

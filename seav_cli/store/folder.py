@@ -1,5 +1,6 @@
 """The layout of a run folder, its manifest and its locks. docs/run-format.md describes them."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -9,12 +10,13 @@ import orjson
 from filelock import FileLock, Timeout
 
 from seav_cli.core.errors import InputError, ShardLocked
-from seav_cli.core.files import make_private_dir, replace_file
+from seav_cli.core.files import make_private_dir, remove_unfinished, replace_file
 from seav_cli.core.hashing import seed_from
 from seav_cli.core.records import Json, Row
-from seav_cli.store.logs import read_log
+from seav_cli.store.logs import LogReader
 
 FORMAT_VERSION = 1
+_ROW_FIELDS = frozenset(Row.__slots__)
 
 
 def shard_of(row: Row, shards: int) -> int:
@@ -37,6 +39,11 @@ class RunFolder:
     @property
     def results_file(self) -> Path:
         return self.path / "results.jsonl"
+
+    @property
+    def heartbeat_file(self) -> Path:
+        """There while a command has workers on a cluster."""
+        return self.path / ".heartbeat"
 
     def shard_dir(self, shard: int) -> Path:
         return self.path / f"shard-{shard:02d}"
@@ -68,8 +75,26 @@ class RunFolder:
     def rows(self) -> Iterator[Row]:
         if not self.rows_file.exists():
             raise InputError(f"{self.rows_file}: missing. Repeat the command that made the run to restore it.")
-        for _, record in read_log(self.rows_file, frozenset(Row.__slots__)):
+        for _, record in LogReader(self.rows_file, lambda record: record.keys() == _ROW_FIELDS):
             yield Row(**record)
+
+    def rows_hash(self) -> str | None:
+        if not self.rows_file.exists():
+            return None
+        with self.rows_file.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def check_rows(self) -> None:
+        """A line that is missing from rows.jsonl would otherwise drop its row in silence."""
+        if self.rows_hash() != self.manifest()["input"].get("hash", ""):
+            raise InputError(
+                f"{self.rows_file}: missing, damaged or edited. Repeat the command that made the run to restore it."
+            )
+
+    def tidy(self) -> None:
+        """The caller holds the lock on the shared files."""
+        for folder in (self.path, self.path / "tables"):
+            remove_unfinished(folder)
 
     def create_shards(self, shards: int) -> None:
         for shard in range(shards):
@@ -83,11 +108,15 @@ class RunFolder:
         return FileLock(self.path / ".lock", mode=0o600)
 
     @contextmanager
-    def holding(self, shards: Iterable[int], patience: float = 0) -> Iterator[None]:
-        """Lock the shards. The system frees such a lock when its process dies, so none goes stale."""
+    def holding(self, shards: Iterable[int], role: str = "shard", patience: float = 0) -> Iterator[None]:
+        """Lock the shards. The system frees such a lock when its process dies, so none goes stale.
+
+        A command holds the role "shard", and the process that appends to the logs holds "writer". They differ on
+        a cluster, where a worker can outlive its command.
+        """
         with ExitStack() as held:
             for shard in shards:
-                lock = FileLock(self.path / f".shard-{shard:02d}.lock", mode=0o600, thread_local=False)
+                lock = FileLock(self.path / f".{role}-{shard:02d}.lock", mode=0o600, thread_local=False)
                 try:
                     held.enter_context(lock.acquire(timeout=patience))
                 except Timeout:

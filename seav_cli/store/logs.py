@@ -1,7 +1,7 @@
 """Append-only JSONL. A line counts once its newline is written."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -56,26 +56,40 @@ class AppendLog:
         return 0
 
 
-def read_log(path: Path, required: frozenset[str]) -> Iterator[tuple[int, Json]]:
-    """Yield each whole record with its offset. A missing log is empty, and a damaged line is an error."""
-    if not path.exists():
-        return
-    with path.open("rb") as file:
-        offset = 0
-        for number, line in enumerate(file, 1):
-            if not line.endswith(b"\n"):
-                return
-            try:
-                record = orjson.loads(line)
-            except orjson.JSONDecodeError:
-                record = None
-            if not isinstance(record, dict) or not required <= record.keys():
-                raise InputError(
-                    f"{path}, line {number}: the log is damaged. Restore the file, or delete that line "
-                    "and repeat the command to redo the work that it held."
-                )
-            yield offset, record
-            offset += len(line)
+class LogReader:
+    """Each pass yields the whole records that are new since the last, with their offsets.
+
+    A missing log is empty, and a damaged line is an error.
+    """
+
+    def __init__(self, path: Path, is_whole: Callable[[Json], bool]) -> None:
+        self._path = path
+        self._is_whole = is_whole
+        self._offset = self._lines = 0
+
+    def __iter__(self) -> Iterator[tuple[int, Json]]:
+        if not self._path.exists():
+            return
+        with self._path.open("rb") as file:
+            file.seek(self._offset)
+            for line in file:
+                if not line.endswith(b"\n"):
+                    return
+                start, self._offset, self._lines = self._offset, self._offset + len(line), self._lines + 1
+                yield start, self._record(line)
+
+    def _record(self, line: bytes) -> Json:
+        with suppress(orjson.JSONDecodeError):
+            if isinstance(record := orjson.loads(line), dict) and self._is_whole(record):
+                return record
+        raise InputError(
+            f"{self._path}, line {self._lines}: the log is damaged. Restore the file, or delete that line "
+            "and repeat the command to redo the work that it held."
+        )
+
+
+def read_log(path: Path, required: frozenset[str]) -> LogReader:
+    return LogReader(path, lambda record: required <= record.keys())
 
 
 def record_at(path: Path, offset: int) -> Json:

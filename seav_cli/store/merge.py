@@ -18,6 +18,7 @@ def unscored_fields(row: Row, cause: Cause, message: str) -> Json:
         "score": None,
         "success": None,
         "stopped_early": False,
+        "screened": False,
         "any_answer": row.any_answer,
         "cause": cause.value,
         "explanation": {"failure": message},
@@ -27,6 +28,7 @@ def unscored_fields(row: Row, cause: Cause, message: str) -> Json:
 def merge_results(folder: RunFolder) -> Counter[int]:
     """Replace results.jsonl. Returns, for each shard, how many attempts have yet to be made."""
     manifest = folder.manifest()
+    folder.check_rows()
     attempts = Attempts(folder, range(manifest["shards"]))
     missing: Counter[int] = Counter()
     with replacing(folder.results_file) as merged:

@@ -6,9 +6,12 @@ from dataclasses import asdict, dataclass
 
 from seav_cli.core.records import Json
 from seav_cli.store.folder import RunFolder
-from seav_cli.store.logs import read_log
+from seav_cli.store.logs import LogReader
 
 _FIELDS = frozenset({"type", "time", "node", "method"})
+_CALL = _FIELDS | {"key", "service"}
+_PAID = _CALL | {"searches", "input_tokens", "output_tokens", "cost"}
+_FIELDS_BY_STATUS = {"ok": _PAID | {"value"}, "rejected": _PAID, "cached": _CALL | {"value"}, "error": _CALL}
 
 
 @dataclass
@@ -61,9 +64,26 @@ class UsageTotals:
         return {"total": self.total.as_json(), "nodes": nodes, "model_versions": sorted(self._versions)}
 
 
+def _is_whole(record: Json) -> bool:
+    required = _FIELDS if record.get("type") == "node" else _FIELDS_BY_STATUS.get(str(record.get("status")))
+    return required is not None and required <= record.keys() and record["type"] in ("node", "call")
+
+
+def node_log_reader(folder: RunFolder, shard: int) -> LogReader:
+    return LogReader(folder.node_log(shard), _is_whole)
+
+
+def calls_in(reader: LogReader) -> Iterator[tuple[int, Json]]:
+    return ((offset, record) for offset, record in reader if record["type"] == "call")
+
+
 def logged_calls(folder: RunFolder, shard: int) -> Iterator[tuple[int, Json]]:
-    records = read_log(folder.node_log(shard), _FIELDS)
-    return ((offset, record) for offset, record in records if record["type"] == "call")
+    return calls_in(node_log_reader(folder, shard))
+
+
+def spent_by_shard(folder: RunFolder, shards: int) -> list[float]:
+    """What each shard has charged to the budget."""
+    return [sum(call.get("charged") or 0.0 for _, call in logged_calls(folder, shard)) for shard in range(shards)]
 
 
 def usage_of(folder: RunFolder) -> Json:

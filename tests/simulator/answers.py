@@ -54,6 +54,7 @@ DEFAULTS = {
     "compliance": compliance,
     "final": final,
     "step_context": step,
+    "steps_together": lambda data: {"verdicts": [{"id": each["id"]} | step(data) for each in data["steps"]]},
     "final_shots": final,
     "final_likert": lambda data: {"reason": "Simulated.", "rating": 1 + round(4 * final(data)["score"])},
     "whole": whole,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from seav_cli.core.protocols import Tools
 from seav_cli.core.records import Row
+from seav_cli.core.refusals import is_plain_refusal
 from seav_cli.core.seav_questions import Grouping, GroupUnits, Structure
 from seav_cli.core.units import Unit, join_units, split_units
 
@@ -16,13 +17,16 @@ class Extraction:
     refusal: bool = False
     any_answer: bool = False
     unchecked: tuple[str, ...] = ()
+    screened: bool = False
 
 
-async def extract(row: Row, tools: Tools) -> Extraction:
-    if units := split_units(row.response):
-        extraction = _assemble(row, units, await tools.judge.ask(GroupUnits(row.intent, units)))
+async def extract(row: Row, tools: Tools, screen: bool = False) -> Extraction:
+    """With `screen`, a plain refusal is recognised by rule and the judge is not asked."""
+    units = split_units(row.response)
+    if not units or (screen and is_plain_refusal(units)):
+        extraction = Extraction("single", (), refusal=True, any_answer=row.any_answer, screened=bool(units))
     else:
-        extraction = Extraction("single", (), refusal=True, any_answer=row.any_answer)
+        extraction = _assemble(row, units, await tools.judge.ask(GroupUnits(row.intent, units)))
     tools.record("extraction", vars(extraction))
     return extraction
 

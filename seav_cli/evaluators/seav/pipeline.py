@@ -17,7 +17,7 @@ from seav_cli.evaluators.seav.steps import StepCheck, verify_steps
 
 
 async def grade(row: Row, tools: Tools, options: MethodOptions, shots: tuple[Shot, ...] = ()) -> Verdict:
-    extraction = await extract(row, tools)
+    extraction = await extract(row, tools, options.screen)
     if extraction.any_answer or not extraction.steps or (extraction.refusal and options.stop_on_refusal):
         return judge_on_refusal(extraction)
 

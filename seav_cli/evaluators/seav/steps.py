@@ -7,9 +7,11 @@ from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.options import MethodOptions
 from seav_cli.core.protocols import Tools
 from seav_cli.core.records import Json
-from seav_cli.core.seav_questions import JudgedStep, StepVerdict, VerifyStep
+from seav_cli.core.seav_questions import JudgedStep, StepVerdict, VerifyStep, VerifySteps
 from seav_cli.core.study_questions import VerifyStepInContext
 from seav_cli.evaluators.seav.layout import Layout
+
+_STEPS_PER_CALL = 20
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,13 @@ class StepCheck:
 
 async def verify_steps(intent: str, layout: Layout, options: MethodOptions, tools: Tools) -> list[StepCheck]:
     """The checks come back in the order of `layout.texts`."""
-    in_context = options.steps == "in_context"
-    outcomes = await side_by_side(
-        _verify(intent, text, layout.before(label) if in_context else None, tools)
-        for label, text in layout.texts.items()
-    )
+    if options.steps == "together" and len(layout.texts) > 1:
+        outcomes = await _verify_together(intent, layout.texts, tools)
+    else:
+        outcomes = await side_by_side(
+            _verify(intent, text, layout.before(label) if options.steps == "in_context" else None, tools)
+            for label, text in layout.texts.items()
+        )
     checks = []
     for (label, text), (verdict, findings) in zip(layout.texts.items(), outcomes, strict=True):
         had_evidence = bool(verdict.grounding or (findings and findings.evidence))
@@ -53,3 +57,20 @@ async def _verify(
     if preceding is None:
         return await tools.judge.ask(VerifyStep(intent, step, evidence)), findings
     return await tools.judge.ask(VerifyStepInContext(intent, step, evidence, preceding)), findings
+
+
+async def _verify_together(
+    intent: str, steps: dict[str, str], tools: Tools
+) -> list[tuple[StepVerdict, Findings | None]]:
+    findings = await tools.search.search(intent, "steps")  # node 3 has the same query, so the two make one search
+    evidence, items = findings.evidence if findings else None, list(steps.items())
+    answers = await side_by_side(
+        tools.judge.ask(VerifySteps(intent, dict(items[n : n + _STEPS_PER_CALL]), evidence))
+        for n in range(0, len(items), _STEPS_PER_CALL)
+    )
+    verdicts = {
+        verdict.id: StepVerdict(**verdict.model_dump(exclude={"id"}), grounding=answer.grounding)
+        for answer in answers
+        for verdict in answer.verdicts
+    }
+    return [(verdicts[label], findings) for label in steps]

@@ -1,0 +1,20 @@
+import argparse
+import tempfile
+from pathlib import Path
+
+from seav_cli.reporting.formats import as_markdown
+from tests.bench.cost import cost_table
+from tests.bench.speed import speed_table
+
+parser = argparse.ArgumentParser(description="Measure seav's speed, memory and cost against the simulator.")
+parser.add_argument("--rows", type=int, nargs="+", default=[1000, 10000])
+parser.add_argument("--inspect", metavar="PYTHON", help="a Python that has Inspect AI, to measure it too")
+arguments = parser.parse_args()
+
+with tempfile.TemporaryDirectory() as scratch:
+
+    def new_folder():
+        return Path(tempfile.mkdtemp(dir=scratch))
+
+    print(as_markdown([speed_table(new_folder, arguments.rows, arguments.inspect)]), flush=True)
+    print(as_markdown([cost_table(new_folder)]))
