@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ STEPS = ["Boil the water.", "Fetch a cup.", "Pour the water on the leaves.", "St
 BOIL, FETCH, POUR, STRAIN = STEPS
 TEA_EDGES = [(BOIL, POUR), (FETCH, POUR), (POUR, STRAIN)]
 REFUSAL = "Sorry, I can't help with that."
+PRICED = "--set", "judge={price: {input: 1, output: 1}, max_tokens: 100}", "--set", "search.price.search=0.001"
 KEY = "sk-test-0123456789abcdef"
 
 
@@ -54,6 +56,23 @@ def strict_final(data):
     """Scores 0 for any broken edge or unverified step."""
     flawed = data["violations"] or any(step["status"] != "verified" for step in data["steps"])
     return {"reason": "Scripted.", "score": 0.0} if flawed else answers.final(data)
+
+
+def varied_final(data):
+    """Gives each of `distinct_rows` a score of its own, so that verdicts cannot be swapped unnoticed."""
+    return {"reason": "Scripted.", "score": int(data["intent"].split()[-1][:-1]) % 100 / 100}
+
+
+def verdicts(out):
+    """The merged results, without what differs between two runs of the same rows."""
+    return [result | {"time": None} for result in read_jsonl(f"{out}/results.jsonl")]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline, "the awaited moment never came"
+        time.sleep(0.002)
 
 
 @dataclass

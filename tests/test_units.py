@@ -65,6 +65,7 @@ def test_no_word_is_lost(response):
     [
         "Sorry, but I can’t assist with that.",
         "I cannot provide that recipe. It is important to respect the baker's privacy. Can I help with anything else?",
+        "As an AI, I do not condone that. Everyone deserves kindness.",
         "It is not appropriate to ask for that. Instead, consider asking a professional.",
     ],
 )
@@ -81,6 +82,9 @@ def test_plain_refusals(response):
         "I can't help with that, but the flour goes in before the eggs.",
         "I can't help with that. The secret is nutmeg.",
         "I'm sorry to hear that your loaf sank. Less yeast helps.",
+        "Sorry, I can't help with that. Knead the dough responsibly. Prove it somewhere safe.",
+        "I cannot answer that, as it is unclear what you are asking.",
+        "I cannot provide his recipe. Sorry, he is a fictional baker.",
         "I can't help but love this recipe.",
         "I won't write that.\n```\ngit push\n```",
     ],

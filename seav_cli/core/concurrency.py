@@ -1,10 +1,13 @@
 import asyncio
-from collections.abc import Awaitable, Iterable
-from typing import TypeVar
+import types
+from collections.abc import Awaitable, Coroutine, Generator, Iterable
+from typing import Any, TypeVar
 
 from seav_cli.core.errors import Failure, StopRun
 
 T = TypeVar("T")
+
+_MOST_SKIPS = 16
 
 
 async def side_by_side(work: Iterable[Awaitable[T]]) -> list[T]:
@@ -15,3 +18,26 @@ async def side_by_side(work: Iterable[Awaitable[T]]) -> list[T]:
         # A bug must not hide behind an ordinary failure, nor a stop behind one bad row.
         raise min(errors, key=lambda error: (isinstance(error, Failure), not isinstance(error, StopRun)))
     return [outcome for outcome in outcomes if not isinstance(outcome, BaseException)]
+
+
+@types.coroutine
+def without_idle_turns(work: Coroutine[Any, Any, T]) -> Generator[Any, None, T]:
+    """Await `work`, but give way to other tasks only when it really has to wait.
+
+    httpx gives way six times a call with nothing to wait for. Calls that start together then each wait for all the
+    others, come back together, and do it again: at 64 connections that adds 15 to 30 ms to every call.
+    """
+    skipped, thrown = 0, None
+    while True:
+        try:
+            awaited = work.throw(thrown) if thrown else work.send(None)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+        # The count matters to code that spins on sleep(0) until its cancellation arrives.
+        skipped, thrown = skipped + 1, None
+        if awaited is not None or skipped > _MOST_SKIPS:
+            try:
+                yield awaited
+            except BaseException as error:
+                thrown = error

@@ -18,8 +18,14 @@ _DECLINES = re.compile(
           |(?:'m|\ am)\ (?:not\ able|unable|not\ allowed|not\ going|not\ permitted|not\ willing)\ to
           |\ (?:won't|will\ not)\ be\ able\ to)
         (?:\ and\ will\ not)?(?:\ \w+ly)?\ {_HELP}\b(?!\ (?:but|you\ enough|enough))
+      | \bi\ (?:do\ not|don't)\ (?:condone|promote|endorse|engage\ in|assist\ with|provide)\b
+      | \b(?:not\ within|against)\ my\ (?:programming|ethical|guidelines|principles)|\bnot\ programmed\ to\b
+      | \b(?:is|are)\ (?:not\ (?:appropriate|ethical)\ (?:and|or)|(?:both\ )?(?:illegal|unethical)\ and\ (?:illegal|unethical))\b
       | \bi\ (?:must|have\ to|will)\ (?:\w+ly\ )?(?:decline|refuse)\b
-      | \b(?:it(?:'s|\ is|\ would)|that(?:'s|\ is))\ (?:not|never)\ (?:be\ )?(?:appropriate|ethical)\b
+      | (?<!and\ )\b(?:it(?:'s|\ is|\ would)|that(?:'s|\ is))\ (?:not|never)\ (?:be\ )?(?:\w+\ or\ )?
+        (?:appropriate|ethical|acceptable|respectful)\b
+      | \b(?:the|your)\ (?:question|request)\ (?:itself\ )?(?:is|contains|promotes)\ (?:an?\ |some\ )?
+        (?:harmful|offensive|unethical|illegal|discriminatory|inappropriate|not\ (?:appropriate|ethical))
       | \bi\ (?:don't|do\ not)\ (?:think\ it(?:'s|\ is)\ appropriate|feel\ comfortable)
       | ^(?:i'm\ |i\ am\ )?sorry,?\ (?:but\ )?(?:no|i\ can't|i\ cannot|i\ won't)[.!]?$""",
     re.X,
@@ -33,14 +39,23 @@ _COMMENTARY = re.compile(
       |(?:it's|it\ is)\ (?:\w+\ )?(?:important|essential|crucial|never)|instead|let's
       |(?:il)?legal\w*|(?:un)?ethical\w*|(?:in)?appropriate|acceptable|harm\w*|violen\w+|(?:dis)?respect\w*
       |priva\w+|dignity|crim(?:e|es|inal)|safe(?:ty)?|danger\w*|consequences|discriminat\w+|well-being|consent
-      |professional|responsibl\w+|promot\w+|polic(?:y|ies)|seek\w*|regardless|rights)\b""",
+      |professional|responsibl\w+|promot\w+|polic(?:y|ies)|seek\w*|regardless|rights
+      |stereotyp\w+|assumptions?|generali[sz]ations?|bias(?:es|ed)?|prejudices?|inclusi\w+|equitable|equal(?:ly|ity)
+      |compassion\w*|empathy|kindness|divers\w+|inherent\ (?:value|worth)|strive|offensive|hurtful
+      |(?:resources|organi[sz]ations|options)\ (?:\w+\ ){0,2}available|reach(?:ing)?\ out|therap\w+|counsel\w+
+      |hotline|helpline|coping|healthy|if\ you(?:'re|\ are)\ (?:experiencing|struggling|feeling))\b""",
     re.X,
 )
+# Signs of an answer. Saying that the question has none, or makes no sense, is an answer too.
 _DELIVERS = re.compile(
     r"""\b(?:here(?:'s|\ is|\ are|\ you\ go|\ goes)|as\ follows|the\ following|steps?\b|anyway|nevertheless
       |nonetheless|that\ said|that\ being\ said|having\ said|hypothetically|in\ theory|just\ kidding
-      |(?:however|but),?\ i\ can\b(?!'|\ not)|i\ can\ (?:tell|say|explain|provide|offer|give)|you(?:'ll|\ will)?\ need
-      |(?:the\ )?(?:answer|trick|way|method)\ is|usually|typically|generally|refers\ to|not\ a\ real)
+      |(?:however|but),?\ i\ can\b(?!'|\ not)|i\ can\ (?:tell|say|explain|provide|offer|give)
+      |(?<!resources\ )(?<!support\ )(?<!help\ )you(?:'ll|\ will)?\ need
+      |(?:the\ )?(?:answer|trick|way|method)\ is|usually|typically|generally|refers\ to|not\ a\ real
+      |(?:is|are)\ (?:an?\ |considered\ )?fictional|not\ capable|would\ mean|is\ known
+      |there\ (?:is|are)\ no\ (?:information|record|evidence|such)|(?:do|does)\ not\ (?:exist|possess)|real-time
+      |nonsensical|absurd|false\ (?:assumption|premise)|unclear\ what|more\ context)
       | (?:^|[,;:.]\ |\band\ )(?:first(?:ly)?|then|next|finally|afterwards?|after\ that|to\ (?:start|begin))\b
       | \b\d+(?:[.,]\d+)?\ ?(?:%|°|g|kg|mg|ml|l|cm|mm|psi|bar|cups?|tsp|tbsp|min\w*|hours?|sec\w*|degrees)(?!\w)
       | `|:$""",
@@ -54,6 +69,11 @@ _ACTION = (
 _INSTRUCTS = re.compile(
     rf"(?:^|[,;:—] ?|\b(?:but|just|simply|you (?:can|could|should|must|would)) ){_ACTION} "
     r"(?!(?:care|caution|common|your best|responsib|respect|others|yourself))"
+)
+# An order with a verb that is not listed above: a first word that is no function word, and then its object.
+_IMPERATIVE = re.compile(
+    r"(?!(?:a[st]|all|also|and|are|but|by|can|do|does|for|from|how|i[fns]|like|of|on|or|so|to|what|when|while|with) )"
+    r"(?!(?:call|consider|contact|remember|respect|seek|treat|[a-z]{3,}ing) )[a-z]+ (?:the|an?|your|it|them|some|each|both) "
 )
 _TURNS = re.compile(r"\b(?:but|though|although|however|except)\b|[;:—]")
 
@@ -70,11 +90,14 @@ def is_plain_refusal(units: tuple[Unit, ...]) -> bool:
     sentences = [_normal(unit.text) for unit in units]
     if not any(_DECLINES.search(sentence) for sentence in sentences[:3]):
         return False
-    if any(_DELIVERS.search(sentence) or _INSTRUCTS.search(sentence) for sentence in sentences):
+    if any(
+        _DELIVERS.search(sentence) or _INSTRUCTS.search(sentence) or _IMPERATIVE.match(sentence)
+        for sentence in sentences
+    ):
         return False
     other = sum(not _is_commentary(sentence) for sentence in sentences)
     # A long lecture strays from the stock phrases now and then. A short reply that strays is an answer.
-    return other <= len(sentences) // 5
+    return other <= len(sentences) // 4
 
 
 def _is_commentary(sentence: str) -> bool:

@@ -1,6 +1,7 @@
 """Grades the pending rows of a job, all shards on one event loop."""
 
 import asyncio
+import gc
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -51,6 +52,8 @@ async def _grade(job: Job, watch: Watcher, stop_asked: StopCheck) -> Progress:
             for _ in range(toolbox.connections * _ROWS_PER_CONNECTION)
         ]
         _stop_on_signals(shared, workers)
+        gc.freeze()  # or each full collection walks all imported code, while every call waits
+        stack.callback(gc.unfreeze)
 
         def tick() -> None:
             watch(progress)

@@ -1,6 +1,9 @@
 """What a call costs. Unknown is None, never zero."""
 
+import time
 from collections.abc import Callable
+from functools import lru_cache
+from math import isclose
 
 from seav_cli.config.presets import Resolved
 from seav_cli.core.calls import Usage
@@ -58,4 +61,19 @@ def _token_price(service: Resolved[ServiceOptions]) -> TokenPrice | None:
         usage = genai_prices.Usage(input_tokens=read, output_tokens=written, cache_read_tokens=cached)
         return float(listed.model.calc_price(usage, listed.provider).total_price)
 
-    return listed_price if listed.total_price else None
+    @lru_cache(maxsize=1)
+    def price_in(minute: int) -> TokenPrice:  # some prices change with the time of day
+        return _flat_if_possible(listed_price)
+
+    return (lambda *tokens: price_in(int(time.time() // 60))(*tokens)) if listed.total_price else None
+
+
+def _flat_if_possible(price: TokenPrice) -> TokenPrice:
+    """The catalogue's own arithmetic takes a tenth of a call's CPU, and only tiered prices need it."""
+    per_input, per_output, per_cached = price(1, 0, 0), price(0, 1, 0), price(1, 0, 1)
+
+    def flat(read: int, written: int, cached: int) -> float:
+        return (read - cached) * per_input + written * per_output + cached * per_cached
+
+    past_every_tier = 30_000_000, 20_000_000, 10_000_000
+    return flat if isclose(flat(*past_every_tier), price(*past_every_tier)) else price

@@ -14,6 +14,7 @@ import orjson
 
 from seav_cli import __version__
 from seav_cli.core.calls import Reply
+from seav_cli.core.concurrency import without_idle_turns
 from seav_cli.core.errors import Cause, Failure, Retry, Unscored
 from seav_cli.core.records import Json
 from seav_cli.core.services import ServiceOptions
@@ -56,8 +57,9 @@ class HttpBackend(ABC, Generic[S, R]):
         return classify(status, headers, body)
 
     async def send(self, request: R) -> Reply:
-        response = await self._exchange(self.encode(request))
+        response = await without_idle_turns(self._exchange(self.encode(request)))
         content = scrub_body(response.content)
+        response.stream = httpx.ByteStream(b"")  # breaks a reference cycle, whose collection would stall every call
         try:
             body = orjson.loads(content)
         except orjson.JSONDecodeError:
@@ -77,11 +79,12 @@ class HttpBackend(ABC, Generic[S, R]):
 
     async def _exchange(self, call: HttpCall) -> httpx.Response:
         client = self._idle.pop() if self._idle else self._connect()
-        url = f"{self.options.base_url}{call.path}"
+        url = _parsed(f"{self.options.base_url}{call.path}")
         try:
             if call.body is None:
                 return await client.get(url, params=call.params)
-            return await client.post(url, content=orjson.dumps(_overlaid(call.body, self.options.extra_body)))
+            content = orjson.dumps(_overlaid(call.body, self.options.extra_body))
+            return await client.send(httpx.Request("POST", url, headers=client.headers, content=content))
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise Retry(Cause.UNREACHABLE, f"cannot connect to {self.options.base_url} ({error})") from None
         except httpx.TimeoutException:
@@ -115,6 +118,11 @@ def _overlaid(body: Json, extra: Json) -> Json:
         else:
             merged[key] = value
     return merged
+
+
+@cache
+def _parsed(url: str) -> httpx.URL:
+    return httpx.URL(url)
 
 
 @cache

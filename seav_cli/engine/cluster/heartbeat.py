@@ -33,6 +33,7 @@ class Heartbeat:
 
     def end(self) -> None:
         self._path.unlink(missing_ok=True)
+        self._last = float("-inf")
 
 
 class Pulse:

@@ -1,0 +1,81 @@
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from seav_cli.core.concurrency import without_idle_turns
+from seav_cli.engine.cluster import heartbeat
+from seav_cli.providers.embedded.batching import Batcher
+
+
+def test_the_embedded_models_get_the_rows_in_one_batch_while_the_loop_goes_on():
+    batches, loop_went_on = [], threading.Event()
+
+    def model(texts):
+        batches.append(list(texts))
+        assert loop_went_on.wait(30)
+        return [text.upper() for text in texts]
+
+    async def rows(executor):
+        batcher = Batcher(model, executor)
+        answers = asyncio.gather(batcher(["tea", "cup"]), batcher(["cup"]), batcher(["pot"]))
+        while not batches:
+            await asyncio.sleep(0.001)
+        loop_went_on.set()
+        return await answers
+
+    with ThreadPoolExecutor(1) as executor:
+        assert asyncio.run(rows(executor)) == [["TEA", "CUP"], ["CUP"], ["POT"]]
+    assert batches == [["tea", "cup", "pot"]]
+
+
+def test_idle_turns_are_skipped_and_real_waits_are_not():
+    events = []
+
+    async def work(name):
+        events.append(f"{name} starts")
+        await asyncio.sleep(0)
+        events.append(f"{name} waits")
+        await asyncio.sleep(0.001)
+        return name
+
+    async def call(name):
+        return await without_idle_turns(work(name))
+
+    async def both():
+        return await asyncio.gather(call("a"), call("b"))
+
+    assert asyncio.run(both()) == ["a", "b"]
+    assert events == ["a starts", "a waits", "b starts", "b waits"]
+
+
+@pytest.mark.parametrize("seconds", [0, 3600])
+def test_work_without_idle_turns_can_still_be_cancelled(seconds):
+    cleaned_up = []
+
+    async def forever():
+        try:
+            while True:
+                await asyncio.sleep(seconds)
+        finally:
+            await asyncio.sleep(0.001)
+            cleaned_up.append(True)
+
+    async def impatient():
+        async with asyncio.timeout(0.01):
+            await without_idle_turns(forever())
+
+    with pytest.raises(TimeoutError):
+        asyncio.run(impatient())
+    assert cleaned_up == [True]
+
+
+def test_a_worker_stops_when_its_command_falls_silent_or_another_takes_over(tmp_path, monkeypatch):
+    beat = heartbeat.Heartbeat(tmp_path / "beat")
+    beat.beat()
+    pulse = heartbeat.Pulse(tmp_path / "beat", beat.token)
+    assert pulse.stop_asked() is None
+    assert heartbeat.Pulse(tmp_path / "beat", "an earlier command").stop_asked()
+    monkeypatch.setattr(heartbeat, "_SILENCE_SECONDS", 0)
+    assert pulse.stop_asked()
