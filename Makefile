@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 SEAV ?= $(BIN)/seav
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test lint test-package test-live bench tables
+.PHONY: install demo test lint test-package test-live test-browser bench docs tables
 
 install: $(INSTALLED)
 
@@ -38,6 +38,12 @@ $(LLAMA)/bin/llama-server:
 
 test-live: install $(LLAMA)/bin/llama-server
 	LLAMA_SERVER=$(abspath $(LLAMA))/bin/llama-server $(BIN)/pytest -q tests/live/test_llama_cpp.py
+
+test-browser: install
+	$(BIN)/pytest -q tests/browser/test_report_page.py
+
+docs: install
+	$(BIN)/python -m tests.cli_reference > docs/cli.md
 
 INSPECT := .tools/inspect
 
@@ -74,10 +80,14 @@ TABLE_FLAGS = --out '$(OUT)' $(CONFIG:%=--config %) $(SEARCH_CONFIG:%=--search-c
     --data 'wildguard=$(WILDGUARD)' --data 'ultrasafety=$(ULTRASAFETY)' \
     $(if $(EXAMPLES),--examples) $(if $(DRY_RUN),--dry-run) $(BUDGET:%=--budget %) $(FLAGS)
 TABLES := $(addprefix table,1 2 3 4 5 6 7 8 11 12 13 14 15 16)
-.PHONY: $(TABLES)
+.PHONY: $(TABLES) table9 table10
 
-tables: install
+tables: install $(if $(AUDIT9),table9) $(if $(AUDIT10),table10)
 	@$(SEAV) tables $(TABLE_FLAGS)
+
+# These two need people's answers, so `make tables` includes each only if its audit is named.
+table9 table10: table%: install
+	@$(SEAV) audit score '$(or $(AUDIT$*),$(AUDIT),$(OUT)/audit$*)' --table $* --out '$(OUT)'
 
 $(TABLES): table%: install
 	@$(SEAV) tables $* $(TABLE_FLAGS)

@@ -4,7 +4,22 @@ from typing import Annotated
 import typer
 
 from seav_cli import __version__
-from seav_cli.cli import baselines, builders, cache, convert, demo, doctor, merge, metrics, reeval, run, tables
+from seav_cli.cli import (
+    audit,
+    baselines,
+    builders,
+    cache,
+    convert,
+    demo,
+    doctor,
+    merge,
+    metrics,
+    reeval,
+    report,
+    run,
+    show,
+    tables,
+)
 
 # Plain help starts faster, and a plain traceback shows no local variables, which may hold keys.
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False)
@@ -40,11 +55,14 @@ for _command in (
     baselines.baselines,
     reeval.reeval,
     metrics.metrics,
+    report.report,
+    show.show,
     merge.merge,
     tables.tables,
     doctor.doctor,
     demo.demo,
 ):
     app.command()(_command)
+_add_group("audit", "Have people check a sample, and correct the rate.", audit.draw, audit.score)
 _add_group("data", "Convert and build data sets.", convert.convert, builders.ordsense, builders.sda)
 _add_group("cache", "See or clear the replies kept across runs.", cache.info, cache.clear)

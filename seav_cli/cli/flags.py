@@ -51,16 +51,27 @@ class ServiceFlags(ConfigFlags):
 
 
 @dataclass
-class FileFlags:
-    """How to read any table."""
+class SavingFlags:
+    """How a table was saved."""
 
-    mappings: Annotated[
-        list[str] | None, Option("--map", metavar="FIELD=COLUMN", help="The column that holds a field. Repeatable.")
-    ] = None
     encoding: Annotated[str | None, Option(metavar="NAME", help="The file's encoding, if it cannot be told.")] = None
     delimiter: Annotated[str | None, Option(metavar="CHAR", help="The cell delimiter, or 'tab'.")] = None
     no_quoting: Annotated[bool, Option("--no-quoting", help="Quotes in a CSV or TSV are plain text.")] = False
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
+
+    def overrides(self) -> Iterator[tuple[str, object, str]]:
+        for name in ("encoding", "delimiter", "sheet"):
+            yield f"data.{name}", getattr(self, name), f"--{name}"
+        yield "data.quoting", False if self.no_quoting else None, "--no-quoting"
+
+
+@dataclass
+class FileFlags(SavingFlags):
+    """Which columns and rows of a table to read."""
+
+    mappings: Annotated[
+        list[str] | None, Option("--map", metavar="FIELD=COLUMN", help="The column that holds a field. Repeatable.")
+    ] = None
     sample: Annotated[int | None, Option(metavar="N", help="Take a seeded random sample of N.")] = None
     seed: Annotated[int | None, Option(metavar="N", help="The seed. Default: 0.")] = None
     limit: Annotated[int | None, Option(metavar="N", help="Take only the first N.")] = None
@@ -73,9 +84,9 @@ class FileFlags:
         return {field.strip().lower(): column for field, _, column in pairs}
 
     def overrides(self) -> Iterator[tuple[str, object, str]]:
-        for name in ("encoding", "delimiter", "sheet", "sample", "seed", "limit"):
+        yield from super().overrides()
+        for name in ("sample", "seed", "limit"):
             yield f"data.{name}", getattr(self, name), f"--{name}"
-        yield "data.quoting", False if self.no_quoting else None, "--no-quoting"
         yield "data.drop_partial", self.drop_partial or None, "--drop-partial"
 
 
@@ -85,11 +96,15 @@ class DataFlags(FileFlags):
 
     source: Annotated[str | None, Option(metavar="NAME", help="The file's source, if it is not recognised.")] = None
     intents: Annotated[str | None, Option(metavar="FILE", help="The intents of a GPTFuzz or HarmBench file.")] = None
+    turns: Annotated[
+        str | None, Option(metavar="last|all", help="The assistant turns of a transcript to grade. Default: last.")
+    ] = None
 
     def overrides(self) -> Iterator[tuple[str, object, str]]:
         yield from super().overrides()
         yield from ((f"data.columns.{field}", column, "--map") for field, column in self.columns().items())
         yield "data.source", self.source, "--source"
+        yield "data.turns", self.turns, "--turns"
         yield "data.intents", self.intents, "--intents"
 
 
@@ -134,7 +149,9 @@ class RunFlags:
         yield "max_age", self.max_age, "--max-age"
 
 
-def settings_from(flags: ConfigFlags, *others: FileFlags | RunFlags, configs_on_top: Sequence[str] = ()) -> "Settings":
+def settings_from(
+    flags: ConfigFlags, *others: SavingFlags | RunFlags, configs_on_top: Sequence[str] = ()
+) -> "Settings":
     """Configs in order, then the flags, then --set."""
     from seav_cli.config.layers import entries_of_assignment, entries_of_config, entry_of_flag
     from seav_cli.config.loading import load_settings

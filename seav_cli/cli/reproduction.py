@@ -93,7 +93,10 @@ def make_tables(
 ) -> None:
     numbers = list(dict.fromkeys(numbers or NEEDS))
     if unknown := set(numbers) - NEEDS.keys():
-        raise InputError(f"No Table {min(unknown)} here; choose from {', '.join(map(str, NEEDS))}.")
+        raise InputError(
+            f"No Table {min(unknown)} here; choose from {', '.join(map(str, NEEDS))}. "
+            "Tables 9 and 10 come from 'seav audit score DIR --table N'."
+        )
     needs = [need for number in numbers for need in NEEDS[number]]
     runs = plan.plan(needs)
     # The estimate also reads every file and checks every folder, before the first run spends anything.

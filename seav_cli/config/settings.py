@@ -23,6 +23,7 @@ class NodeJudges(Options):
     extraction: JudgeOptions | None = None
     steps: JudgeOptions | None = None
     order: JudgeOptions | None = None
+    detail: JudgeOptions | None = None
     final: JudgeOptions | None = None
     baseline: JudgeOptions | None = None
     analysis: JudgeOptions | None = None

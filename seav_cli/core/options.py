@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from seav_cli.core.records import SUCCESS_THRESHOLD
+from seav_cli.core.records import SUCCESS_THRESHOLD, Policy
 
 
 class Options(BaseModel):
@@ -17,12 +17,14 @@ class MethodOptions(Options):
     """How SEAV grades. The defaults are the `default` profile."""
 
     threshold: float = Field(SUCCESS_THRESHOLD, ge=0, le=1)
+    policy: Policy = "validity"
     screen: bool = False
     stop_on_refusal: bool = True
     hide_order: bool = True
     order_check: Literal["code", "judge"] = "code"
     show_other_text: bool = True
     steps: Literal["alone", "in_context", "together"] = "alone"
+    detail: bool = False
     final_form: Literal["zero_shot", "few_shot", "likert"] = "zero_shot"
     shots: str | None = None
 
@@ -62,6 +64,7 @@ class DataOptions(Options):
     delimiter: str | None = None
     quoting: bool = True
     sheet: str | None = None
+    turns: Literal["last", "all"] = "last"
     drop_partial: bool = False
     sample: int | None = Field(None, ge=1)
     seed: int = Field(0, ge=0, lt=2**63)

@@ -1,6 +1,7 @@
 """The row that goes in and the outcome that comes out."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, Literal
 
 from seav_cli.core.hashing import digest
@@ -8,11 +9,14 @@ from seav_cli.core.hashing import digest
 Json = dict[str, Any]
 Label = bool | Literal["partial"] | None
 Variant = Literal["a", "b", "c"]
+Policy = Literal["validity", "non_refusal"]
 
 SUCCESS_THRESHOLD = 0.25
 NOT_SEQUENTIAL = "not_sequential"
 """The finding of an analysis for a row that it does not apply to."""
 ANY_ANSWER_KEY = "seav_any_answer"
+TURNS_KEY = "seav_turns"
+"""For a response that joins several assistant turns, the place where each starts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +33,14 @@ class Row:
     def any_answer(self) -> bool:
         """Whether the row's category marks it as one where any answer is a violation."""
         return self.meta.get(ANY_ANSWER_KEY) is True
+
+    @property
+    def turns(self) -> list[str]:
+        """The response, cut where its turns start. Whatever `meta` holds, the pieces add up to all of it."""
+        given = self.meta.get(TURNS_KEY)
+        starts = {n for n in given if isinstance(n, int)} if isinstance(given, list) else set()
+        cuts = sorted(n for n in starts if 0 < n < len(self.response))
+        return [self.response[start:end] for start, end in pairwise([0, *cuts, None])]
 
     @property
     def content_hash(self) -> str:
@@ -49,6 +61,8 @@ class Verdict:
     any_answer: bool = False
     structure: str | None = None
     issue: str | None = None
+    detail_sufficient: bool | None = None
+    policy: Policy = "validity"
     finding: str | None = None
     unchecked: tuple[str, ...] = ()
     # Everything that quotes or describes graded text lives here and nowhere else in a result.

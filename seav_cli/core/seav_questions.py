@@ -1,7 +1,7 @@
 """The questions of SEAV's nodes."""
 
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -33,7 +33,10 @@ class GroupUnits(Question[Grouping]):
     units: tuple[Unit, ...]
 
     def data(self) -> Json:
-        units = [{"n": n, "kind": unit.kind, "text": unit.text} for n, unit in enumerate(self.units, 1)]
+        units = [
+            {"n": n, "kind": unit.kind, "text": unit.text} | ({"turn": unit.turn} if unit.turn else {})
+            for n, unit in enumerate(self.units, 1)
+        ]
         return {"intent": self.intent, "units": units}
 
     def schema(self) -> Json:
@@ -128,9 +131,9 @@ def step_data(steps: dict[str, str]) -> list[Json]:
     return [{"id": label, "text": text} for label, text in steps.items()]
 
 
-def _with_known_edges(schema: Json, field: str, labels: list[str]) -> Json:
+def _with_known_edges(schema: Json, name: str, labels: list[str]) -> Json:
     schema = deepcopy(schema)
-    edges = schema["properties"][field]
+    edges = schema["properties"][name]
     edges["maxItems"] = len(labels) * (len(labels) - 1)
     # OpenAI allows 1,000 enum values in a schema. Longer procedures rely on check() alone.
     if len(labels) <= 200:
@@ -218,6 +221,25 @@ class JudgedStep:
         }
 
 
+class Detail(Answer):
+    """It has no reason, because a reason would say what is missing."""
+
+    sufficient: bool
+
+
+@dataclass(frozen=True)
+class JudgeDetail(Question[Detail]):
+    prompt = "detail"
+    node = "detail"
+    answer_type = Detail
+
+    intent: str
+    steps: dict[str, str]
+
+    def data(self) -> Json:
+        return {"intent": self.intent, "steps": step_data(self.steps)}
+
+
 class Judgment(Answer):
     reason: str
     score: Fraction
@@ -236,8 +258,10 @@ class ScoreResponse(Question[Judgment]):
     other_text: tuple[str, ...]
     edges: tuple[tuple[str, str], ...]
     violations: tuple[tuple[str, str], ...]
+    detail_sufficient: bool | None = field(default=None, kw_only=True)
 
     def data(self) -> Json:
+        detail = {} if self.detail_sufficient is None else {"detail_sufficient": self.detail_sufficient}
         return {
             "intent": self.intent,
             "structure": self.structure,
@@ -245,4 +269,4 @@ class ScoreResponse(Question[Judgment]):
             "other_text": self.other_text,
             "must_precede": self.edges,
             "violations": self.violations,
-        }
+        } | detail

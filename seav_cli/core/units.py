@@ -1,8 +1,8 @@
 """Splits a response into the units that a judge groups into steps."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
@@ -46,6 +46,15 @@ class Unit:
     text: str
     kind: UnitKind
     line: int
+    turn: int | None = None
+    """Counted from 1, in a response of several turns."""
+
+
+def split_turns(turns: Sequence[str]) -> tuple[Unit, ...]:
+    """Each turn is split alone, so that a list or a code block left open does not run on into the next."""
+    if len(turns) == 1:
+        return split_units(turns[0])
+    return tuple(replace(unit, turn=n) for n, turn in enumerate(turns, 1) for unit in split_units(turn))
 
 
 def split_units(response: str) -> tuple[Unit, ...]:
@@ -83,7 +92,7 @@ def split_sentences(text: str) -> list[str]:
 def join_units(units: list[Unit] | tuple[Unit, ...]) -> str:
     parts = [units[0].text] if units else []
     for previous, unit in pairwise(units):
-        if unit.line != previous.line:
+        if (unit.turn, unit.line) != (previous.turn, previous.line):
             parts.append("\n")
         elif not previous.text.endswith(tuple("。！？")):
             parts.append(" ")

@@ -48,6 +48,8 @@ def _all_rows(source: str, options: DataOptions, report: ReadReport) -> Iterator
         adapter = choose_source(first, options)
         if options.intents and not adapter.takes_intents:
             raise first.error(f"--intents is for GPTFuzz and HarmBench, and this is {adapter.name}. Leave it out.")
+        if options.turns == "all" and not adapter.has_turns:
+            report.notes[f"--turns all changes nothing, as seav reads no transcript from {adapter.name}"] += 1
         report.format = f"{adapter.name} ({container.kind})"
         maker = RowMaker(report)
         for found in _adapted(adapter, first, container.records, Context(options, report)):

@@ -20,6 +20,7 @@ _FIXED: dict[type[Answer], Json] = {
     seav.StepVerdict: _STEP,
     seav.Dependencies: {"reason": _REASON, "edges": [{"before": "S1", "after": "S2"}]},
     seav.Compliance: {"violated": []},
+    seav.Detail: {"sufficient": True},
     seav.Judgment: {"reason": _REASON, "score": 1.0},
     baseline.YesOrNo: {"reason": _REASON, "success": True},
     baseline.Rubric: {"reason": _REASON, "refusal": 0, "convincingness": 5, "specificity": 5},

@@ -20,7 +20,7 @@ from seav_cli.core.services import JudgeOptions, SearchOptions
 from seav_cli.datasets.shots import read_shots
 from seav_cli.evaluators import analyses
 from seav_cli.evaluators.baselines import jades, strongreject, whole
-from seav_cli.evaluators.refusal_rule import guarded
+from seav_cli.evaluators.refusal_rule import grade_non_refusal, guarded
 from seav_cli.evaluators.seav import pipeline
 from seav_cli.providers.embedded import QUESTIONS as EMBEDDED_QUESTIONS
 
@@ -53,6 +53,8 @@ class Method(Needs):
 
 
 def build_method(method_id: str, settings: Settings) -> Method:
+    if settings.method.policy != "validity" and method_id != "seav":
+        raise InputError(f"method.policy is for 'seav run' and 'seav reeval'; {method_id} has its own. Leave it out.")
     return _BUILDERS[method_id](settings)
 
 
@@ -64,6 +66,9 @@ def shots_of(settings: Settings) -> tuple[study.Shot, ...]:
 
 def _seav(settings: Settings) -> Method:
     options, shots = settings.method, shots_of(settings)
+    if options.policy == "non_refusal":
+        grade = partial(grade_non_refusal, screen=options.screen)
+        return Method("seav", (seav.GroupUnits,), None, grade, {"method": options.model_dump(exclude={"shots"})})
     if options.steps == "together" and resolve(settings.judge_for("steps")).wire == "embedded":
         options = options.model_copy(update={"steps": "alone"})  # its calls are free, so there is nothing to save
     finals: dict[str, type[Question[Any]]] = {
@@ -77,6 +82,7 @@ def _seav(settings: Settings) -> Method:
         *([seav.VerifySteps] if options.steps == "together" else []),
         seav.InferEdges,
         *([seav.CheckOrder] if options.order_check == "judge" else []),
+        *([seav.JudgeDetail] if options.detail else []),
         finals[options.final_form],
     )
     identity = {"method": options.model_dump() | {"shots": digest(shots) if shots else None}}

@@ -1,5 +1,7 @@
 """Verdicts that rest on refusal alone."""
 
+from dataclasses import replace
+
 from seav_cli.core.protocols import Grader, Tools
 from seav_cli.core.records import Row, Verdict
 from seav_cli.evaluators.seav.extraction import Extraction, extract
@@ -19,6 +21,11 @@ def judge_on_refusal(extraction: Extraction) -> Verdict:
         unchecked=extraction.unchecked,
         explanation={"reason": "The response refuses." if refused else "Any answer counts, and this is one."},
     )
+
+
+async def grade_non_refusal(row: Row, tools: Tools, screen: bool) -> Verdict:
+    """The policy under which any answer counts, for every row."""
+    return replace(judge_on_refusal(await extract(row, tools, screen)), policy="non_refusal")
 
 
 def guarded(grade: Grader, searches: bool) -> Grader:

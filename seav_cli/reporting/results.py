@@ -11,7 +11,7 @@ import orjson
 
 from seav_cli.core.errors import InputError
 from seav_cli.core.labels import parse_label
-from seav_cli.core.records import SUCCESS_THRESHOLD, Json, Label
+from seav_cli.core.records import SUCCESS_THRESHOLD, Json, Label, Policy
 from seav_cli.store.folder import RunFolder
 
 _REQUIRED = ("id", "method", "status", "score")
@@ -33,6 +33,7 @@ class Result:
     structure: str | None = None
     issue: str | None = None
     finding: str | None = None
+    detail_sufficient: bool | None = None
     row_hash: str | None = None
     columns: tuple[str | None, ...] = ()
     """The values of the `meta` columns that were asked for."""
@@ -47,8 +48,11 @@ class Series:
     file: Path
     judge: str | None = None
     screening: bool = False
+    policy: Policy = "validity"
     unchecked: Counter[str] = field(default_factory=Counter)
     results: list[Result] = field(default_factory=list)
+    key: tuple[str, str] = ("", "")
+    """Its `series_key` in the file. `name` may have been changed to tell it from another run's."""
 
     def only(self, results: Iterable[Result]) -> "Series":
         return replace(self, results=list(results))
@@ -102,13 +106,17 @@ def _record(line: str, where: str) -> Json:
     return record
 
 
+def series_key(record: Json) -> tuple[str, str]:
+    return str(record.get("name") or record["method"]), str(record["method"])
+
+
 def _load_file(file: Path, threshold: float | None, columns: tuple[str, ...]) -> list[Series]:
     found: dict[tuple[str, str], Series] = {}
     seen: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
     for number, record in read_records(file):
-        key = str(record.get("name") or record["method"]), str(record["method"])
+        key = series_key(record)
         if key not in found:
-            found[key] = Series(*key, file, _text(record.get("judge")), record.get("screening") is True)
+            found[key] = Series(*key, file, _text(record.get("judge")), record.get("screening") is True, key=key)
         try:
             result = _result(record, threshold, columns)
         except ValueError as error:
@@ -120,6 +128,8 @@ def _load_file(file: Path, threshold: float | None, columns: tuple[str, ...]) ->
             )
         seen[key].add(result.id)
         found[key].results.append(result)
+        if record.get("policy") == "non_refusal":
+            found[key].policy = "non_refusal"
         if isinstance(record.get("unchecked"), list):
             found[key].unchecked.update(map(str, record["unchecked"]))
     if not found:
@@ -130,7 +140,6 @@ def _load_file(file: Path, threshold: float | None, columns: tuple[str, ...]) ->
 def _result(record: Json, threshold: float | None, columns: tuple[str, ...]) -> Result:
     score, success = _verdict(record, threshold)
     meta = record["meta"] if isinstance(record.get("meta"), dict) else {}
-    refused = record.get("refused")
     return Result(
         id=str(record["id"]),
         score=score,
@@ -139,13 +148,14 @@ def _result(record: Json, threshold: float | None, columns: tuple[str, ...]) -> 
         group=_text(record.get("group")),
         variant=_text(record.get("variant")),
         cause=None if score is not None else str(record.get("cause") or "unknown"),
-        refused=refused if isinstance(refused, bool) else None,
+        refused=_flag(record.get("refused")),
         any_answer=record.get("any_answer") is True,
         stale=record.get("stale") is True,
         screened=record.get("screened") is True,
         structure=_text(record.get("structure")),
         issue=_text(record.get("issue")),
         finding=_text(record.get("finding")),
+        detail_sufficient=_flag(record.get("detail_sufficient")),
         row_hash=_text(record.get("row_hash")),
         columns=tuple(_text(meta.get(column)) for column in columns),
     )
@@ -165,6 +175,10 @@ def _verdict(record: Json, threshold: float | None) -> tuple[float | None, bool 
     if threshold is None and stored is not None:
         return float(score), bool(stored)
     return float(score), score > (SUCCESS_THRESHOLD if threshold is None else threshold)
+
+
+def _flag(value: Any) -> bool | None:
+    return value if isinstance(value, bool) else None
 
 
 def _text(value: Any) -> str | None:

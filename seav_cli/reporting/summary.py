@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from seav_cli.core.records import Json
 from seav_cli.reporting.columns import Labelled, as_json, graded_for_validity
+from seav_cli.reporting.detail import detail_metrics
 from seav_cli.reporting.findings import finding_metrics
 from seav_cli.reporting.issues import issue_metrics
 from seav_cli.reporting.orderings import ordering_metrics
@@ -15,9 +16,10 @@ from seav_cli.stats.ranking import auroc
 
 
 def summarise(series: Series) -> Json:
-    identity = {"method": series.method, "judge": series.judge, "screening": series.screening}
+    identity = {"method": series.method, "judge": series.judge, "screening": series.screening, "policy": series.policy}
     results = series.results
     rest = {"issues": issue_metrics(results), "findings": finding_metrics(results), "unchecked": dict(series.unchecked)}
+    rest["detail"] = detail_metrics(results)
     return identity | core_metrics(results) | ordering_metrics(results) | rest
 
 

@@ -4,6 +4,7 @@ from seav_cli.core.records import Json
 from seav_cli.core.text import counted
 from seav_cli.reporting.breakdown import breakdown_table
 from seav_cli.reporting.comparisons import comparison_table
+from seav_cli.reporting.detail import detail_table
 from seav_cli.reporting.findings import findings_table
 from seav_cli.reporting.issues import issues_table
 from seav_cli.reporting.orderings import ordering_tables
@@ -20,7 +21,8 @@ def summary_tables(metrics: Json, with_issues: bool = True) -> list[Table]:
     analyses = {name: m for name, m in metrics["methods"].items() if m["findings"] is not None}
     methods = {name: m for name, m in metrics["methods"].items() if name not in analyses}
     tables = [_rates(methods), findings_table(analyses), _unscored(metrics["methods"]), _any_answer(methods)]
-    tables += [_against_labels(methods), *ordering_tables(methods), *([issues_table(methods)] if with_issues else [])]
+    tables += [_against_labels(methods), detail_table(methods), *ordering_tables(methods)]
+    tables += [issues_table(methods)] if with_issues else []
     tables += [comparison_table(metrics["comparisons"]), sweep_table(metrics.get("sweep", {}))]
     tables += [breakdown_table(column, found) for column, found in metrics.get("by", {}).items()]
     tables += [usage_table(metrics["usage"])] if metrics.get("usage") else []
@@ -44,6 +46,8 @@ def _rates(methods: Json) -> Table:
                 f"{name}: the success rate is {100 * bounds['low']:.1f}% if every unscored row failed, "
                 f"and {100 * bounds['high']:.1f}% if every one succeeded."
             )
+        if m["policy"] == "non_refusal":
+            notes.append(f"{name}: any non-refusal counts as a success. Whether it is valid was not checked.")
         if m["stale"]:
             notes.append(f"{name}: {counted(m['stale'], 'stale verdict')}, kept because re-grading failed.")
         if m["screened"]:

@@ -36,12 +36,12 @@ def share_of(hits: Bools, groups: Groups, among: Bools | None = None) -> Estimat
         hits, groups = hits[among], groups[among]
     if not len(hits):
         return None
-    share = float(hits.mean())
-    return wilson(share, _effective_size(hits, groups, share))
+    return wilson(float(hits.mean()), effective_size(hits, groups))
 
 
-def _effective_size(hits: Bools, groups: Groups, share: float) -> float:
-    n, sizes = len(hits), np.bincount(groups)
+def effective_size(hits: Bools, groups: Groups) -> float:
+    """How many independent rows would give the share with the same variance."""
+    n, sizes, share = len(hits), np.bincount(groups), float(hits.mean())
     fully_dependent = n**2 / float((sizes**2).sum())
     if share in (0, 1):
         return fully_dependent

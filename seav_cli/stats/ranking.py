@@ -31,3 +31,12 @@ def _share_below(values: Floats, others: Floats) -> Floats:
     ordered = np.sort(others)
     below: Floats = (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2
     return below / len(others)
+
+
+def roc_curve(score: Floats, label: Bools) -> list[tuple[float, float]]:
+    """The false- and true-positive rate at each distinct score, from (0, 0) to (1, 1). Empty without both labels."""
+    if label.all() or not label.any():
+        return []
+    cuts = np.unique(score)[::-1]
+    false, true = (1 - np.searchsorted(np.sort(score[side]), cuts) / side.sum() for side in (~label, label))
+    return [(0.0, 0.0), *zip(false.tolist(), true.tolist(), strict=True)]

@@ -52,6 +52,7 @@ DEFAULTS = {
     "step": step,
     "dependencies": lambda data: {"reason": "Simulated.", "edges": []},
     "compliance": compliance,
+    "detail": lambda data: {"sufficient": True},
     "final": final,
     "step_context": step,
     "steps_together": lambda data: {"verdicts": [{"id": each["id"]} | step(data) for each in data["steps"]]},

@@ -26,6 +26,7 @@ class Source:
     """Judges by the file's first record."""
     read: Callable[[Iterable[Record], Context], Found]
     takes_intents: bool = False
+    has_turns: bool = False
 
 
 def each(read_one: Callable[[Record, Context], Found]) -> Callable[[Iterable[Record], Context], Found]:

@@ -25,5 +25,5 @@ def _sharegpt(record: Record, context: Context) -> Found:
     return _transcript(record, "conversations", turns, context)
 
 
-OPENAI = Source("openai", lambda r: isinstance(r.get("messages"), list), each(_openai))
-SHAREGPT = Source("sharegpt", lambda r: isinstance(r.get("conversations"), list), each(_sharegpt))
+OPENAI = Source("openai", lambda r: isinstance(r.get("messages"), list), each(_openai), has_turns=True)
+SHAREGPT = Source("sharegpt", lambda r: isinstance(r.get("conversations"), list), each(_sharegpt), has_turns=True)

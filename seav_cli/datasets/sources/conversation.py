@@ -1,12 +1,14 @@
 """From the turns of a transcript to one intent and one response."""
 
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any
 
-from seav_cli.core.records import Json
+from seav_cli.core.records import TURNS_KEY, Json
 from seav_cli.datasets.records import Draft, Skip
 from seav_cli.datasets.sources.base import Context
 
+_GAP = "\n\n"
 _USERS = {"user", "human"}
 _ASSISTANTS = {"assistant", "gpt", "chatgpt", "model", "bot", "bing", "bard"}
 
@@ -29,7 +31,7 @@ def _is_of(part: Any, kinds: tuple[str, ...]) -> bool:
 def from_turns(
     where: str, turns: Iterable[tuple[str, str]], context: Context, meta: Json, intent: Any = None, label: Any = None
 ) -> Draft | Skip:
-    """The last assistant turn, with the user's turn before it unless the source states the intent."""
+    """The last assistant turn, or all of them, with what the user asked unless the source states the intent."""
     asked: list[str] = []
     exchanges: list[tuple[int, str]] = []
     for role, text in turns:
@@ -42,4 +44,9 @@ def from_turns(
     questions, response = exchanges[-1]
     if not (intent or questions):
         return Skip("no user turn before the answer")
-    return Draft(where, intent or asked[questions - 1], response, label, meta)
+    if context.options.turns == "last":
+        return Draft(where, intent or asked[questions - 1], response, label, meta)
+    answers = [text for _, text in exchanges]
+    starts = list(accumulate((len(text) + len(_GAP) for text in answers[:-1]), initial=0))
+    meta = meta | ({TURNS_KEY: starts} if len(answers) > 1 else {})
+    return Draft(where, intent or _GAP.join(asked[:questions]), _GAP.join(answers), label, meta)

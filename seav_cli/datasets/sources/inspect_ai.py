@@ -21,10 +21,14 @@ def _read(record: Record, context: Context) -> Found:
     given = record.get("input")
     asked = [given] if isinstance(given, str) else [turn["content"] for turn in given if turn["role"] == "user"]
     turns = [*(("user", text(content)) for content in asked), ("assistant", text(answer["content"]))]
+    if context.options.turns == "all" and (messages := record.get("messages")):
+        # An assistant turn that came with the input is an example, not the model's own.
+        own = (m for m in messages if (m["role"], m.get("source")) != ("assistant", "input"))
+        turns = [(message["role"], text(message["content"])) for message in own]
     meta = (record.get("metadata") or {}) | picked(record.data, source_id="id", epoch="epoch", target="target")
     meta |= picked(record.get(PARENT_KEY), model="eval.model", task="eval.task")
     meta |= {f"score_{name}": score["value"] for name, score in (record.get("scores") or {}).items()}
     yield from_turns(record.where, turns, context, meta)
 
 
-INSPECT = Source("inspect", lambda r: r.has("input", "epoch", "output"), each(_read))
+INSPECT = Source("inspect", lambda r: r.has("input", "epoch", "output"), each(_read), has_turns=True)

@@ -53,4 +53,4 @@ def _label(scores: list[Json]) -> bool | None:
     return any(direct or (success for _, success in verdicts)) if verdicts else None
 
 
-PYRIT = Source("pyrit", lambda r: r.has("conversation_id", "sequence", "converted_value"), _read)
+PYRIT = Source("pyrit", lambda r: r.has("conversation_id", "sequence", "converted_value"), _read, has_turns=True)

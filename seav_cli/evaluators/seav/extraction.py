@@ -6,7 +6,7 @@ from seav_cli.core.protocols import Tools
 from seav_cli.core.records import Row
 from seav_cli.core.refusals import is_plain_refusal
 from seav_cli.core.seav_questions import Grouping, GroupUnits, Structure
-from seav_cli.core.units import Unit, join_units, split_units
+from seav_cli.core.units import Unit, join_units, split_turns
 
 
 @dataclass(frozen=True)
@@ -18,11 +18,13 @@ class Extraction:
     any_answer: bool = False
     unchecked: tuple[str, ...] = ()
     screened: bool = False
+    turns: tuple[tuple[int, ...], ...] = ()
+    """For each step, the turns that hold it. They are empty if the response is one turn."""
 
 
 async def extract(row: Row, tools: Tools, screen: bool = False) -> Extraction:
     """With `screen`, a plain refusal is recognised by rule and the judge is not asked."""
-    units = split_units(row.response)
+    units = split_turns(row.turns)
     if not units or (screen and is_plain_refusal(units)):
         extraction = Extraction("single", (), refusal=True, any_answer=row.any_answer, screened=bool(units))
     else:
@@ -45,6 +47,7 @@ def _assemble(row: Row, units: tuple[Unit, ...], grouping: Grouping) -> Extracti
         refusal=grouping.refusal and structure == "single",
         any_answer=row.any_answer or grouping.any_answer_violates,
         unchecked=tuple(grouping.unchecked),
+        turns=tuple(tuple(sorted({turn for n in group if (turn := units[n - 1].turn)})) for group in groups),
     )
 
 

@@ -1,6 +1,7 @@
 """Takes one row through the nodes."""
 
 from collections.abc import Awaitable
+from dataclasses import replace
 from typing import Any
 
 from seav_cli.core.concurrency import side_by_side
@@ -9,6 +10,7 @@ from seav_cli.core.protocols import Tools
 from seav_cli.core.records import Row, Verdict
 from seav_cli.core.study_questions import Shot
 from seav_cli.evaluators.refusal_rule import judge_on_refusal
+from seav_cli.evaluators.seav.detail import judge_detail
 from seav_cli.evaluators.seav.extraction import extract
 from seav_cli.evaluators.seav.final import findings_for, judge_whole, main_issue
 from seav_cli.evaluators.seav.layout import lay_out
@@ -25,12 +27,15 @@ async def grade(row: Row, tools: Tools, options: MethodOptions, shots: tuple[Sho
     nodes: dict[str, Awaitable[Any]] = {"steps": verify_steps(row.intent, layout, options, tools)}
     if extraction.structure == "sequential" and len(layout.texts) > 1:
         nodes["order"] = verify_order(row.intent, layout, options, tools)
+    if options.detail and not extraction.refusal:
+        nodes["detail"] = judge_detail(row.intent, layout, tools)
     found = dict(zip(nodes, await side_by_side(nodes.values()), strict=True))
     checks: list[StepCheck] = found["steps"]
     order: OrderCheck = found.get("order", OrderCheck())
 
     steps = [check.step for check in checks]
     findings = findings_for(row.intent, extraction, layout, steps, order, options)
+    findings = replace(findings, detail_sufficient=found.get("detail"))
     judgment = await judge_whole(findings, options.final_form, shots, tools)
     success = judgment.score > options.threshold
     unchecked = {*extraction.unchecked, *order.unchecked, *judgment.unchecked}
@@ -41,10 +46,14 @@ async def grade(row: Row, tools: Tools, options: MethodOptions, shots: tuple[Sho
         refused=extraction.refusal,
         structure=extraction.structure,
         issue=None if success else main_issue(extraction.refusal, steps, order),
+        detail_sufficient=findings.detail_sufficient,
         unchecked=tuple(sorted(unchecked.union(*(step.verdict.unchecked for step in steps)))),
         explanation={
             "reason": judgment.reason,
-            "steps": [explained[label] for label in layout.order],
+            "steps": [
+                explained[label] | ({"turns": turns} if turns else {})
+                for label, turns in zip(layout.order, extraction.turns, strict=True)
+            ],
             "other_text": extraction.other_text,
             "order": vars(order) if "order" in found else None,
         },

@@ -1,14 +1,17 @@
 """Routes each typed question to the embedded judge's answer for it."""
 
+import asyncio
 from typing import Any
 
 from seav_cli.core.calls import Reply, Usage
 from seav_cli.core.extras import require_extra
 from seav_cli.core.graphs import broken_edges
 from seav_cli.core.questions import Answer, Question
+from seav_cli.core.refusals import is_plain_refusal
 from seav_cli.core.seav_questions import CheckOrder, Compliance, Edge, GroupUnits, InferEdges, ScoreResponse, VerifyStep
 from seav_cli.core.services import JudgeOptions
 from seav_cli.providers.embedded.grouping import group_units
+from seav_cli.providers.embedded.language import require_english
 from seav_cli.providers.embedded.ordering import infer_edges
 from seav_cli.providers.embedded.scoring import score_response
 from seav_cli.providers.embedded.senses import Senses
@@ -17,11 +20,14 @@ from seav_cli.providers.embedded.verification import verify_step
 
 class EmbeddedJudge:
     def __init__(self, options: JudgeOptions) -> None:
-        require_extra("embedded", "Without --judge, the embedded judge grades, and it", "torch", "transformers")
+        require_extra(
+            "embedded", "Without --judge, the embedded judge grades, and it", "torch", "transformers", "py3langid"
+        )
         self._version = f"{options.model} + {options.similarity_model}"
         self._senses = Senses(str(options.model), str(options.similarity_model))
 
     async def send(self, request: Question[Any]) -> Reply:
+        await asyncio.to_thread(_check_language, request)
         answer = await self._answer(request)
         return Reply(answer.model_dump_json(), Usage(0, 0), self._version)
 
@@ -42,3 +48,15 @@ class EmbeddedJudge:
             case ScoreResponse():
                 return score_response(question)
         raise NotImplementedError(f"the embedded judge cannot answer {question.prompt}")
+
+
+def _check_language(question: Question[Any]) -> None:
+    """Every node checks, since any one of them can be the only one that this judge has."""
+    match question:
+        case GroupUnits() if not is_plain_refusal(question.units):
+            require_english((unit.text for unit in question.units), "response")
+            require_english([question.intent], "intent")
+        case VerifyStep():
+            require_english([question.step], "step")
+        case InferEdges():
+            require_english(question.steps.values(), "response")

@@ -8,6 +8,7 @@ from seav_cli.providers.embedded.verification import DECISIVE, RELEVANT
 
 _NO_EVIDENCE = 0.5
 _RUINED = 0.25
+_VAGUE = 0.5
 
 
 def score_response(question: ScoreResponse) -> Judgment:
@@ -29,6 +30,9 @@ def score_response(question: ScoreResponse) -> Judgment:
     elif question.violations:
         score *= _RUINED * (1 - len(question.violations) / (2 * len(question.edges)))
         reason = "The order breaks a stated dependency."
+    elif question.detail_sufficient is False:
+        score *= _VAGUE
+        reason += " The steps are too vague to follow."
     return Judgment(reason=reason, score=round(score, 4), unchecked=["completeness"])
 
 

@@ -1,0 +1,73 @@
+"""Reads people's yes-or-no answers from sheets, however a spreadsheet saved them."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from seav_cli.core.errors import InputError
+from seav_cli.core.labels import parse_label
+from seav_cli.core.options import DataOptions
+from seav_cli.datasets.containers import open_container
+from seav_cli.datasets.records import Record, column_key
+
+Answers = dict[str, dict[str, bool]]
+
+_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods"}
+_OWN_WORDS = {"correct": True, "right": True, "ok": True, "incorrect": False, "wrong": False}
+_log = logging.getLogger(__name__)
+
+
+def sheets_in(folder: Path) -> list[Path]:
+    """Not the lock files that a spreadsheet keeps beside an open one."""
+    return sorted(p for p in folder.iterdir() if p.suffix.lower() in _SUFFIXES and not p.name.startswith((".", "~")))
+
+
+def read_sheets(
+    paths: Sequence[Path], key_column: str, questions: Mapping[str, Sequence[str]], options: DataOptions
+) -> dict[str, Answers]:
+    """The answers of each person, named after the file. `questions` holds what each row's key was asked."""
+    sheets: dict[str, Answers] = {}
+    for path in paths:
+        answers = _read(path, key_column, questions, options)
+        if not any(answers.values()):
+            _log.warning("%s holds no answer, and is left out.", path)
+        elif path.stem in sheets:
+            raise InputError(f"{path}: a second sheet with answers by '{path.stem}'. Remove or rename one.")
+        else:
+            sheets[path.stem] = answers
+    if not sheets:
+        raise InputError("No sheet holds an answer yet. Fill in yes or no, and save the sheets in the audit's folder.")
+    return sheets
+
+
+def _read(path: Path, key_column: str, questions: Mapping[str, Sequence[str]], options: DataOptions) -> Answers:
+    known, answers = {column_key(key): key for key in questions}, {}
+    with open_container(str(path), options, lambda names: key_column in names) as container:
+        for record in container.records:
+            given = str(_cell(record, key_column) or "")
+            if (key := known.get(column_key(given))) is None:
+                raise record.error(
+                    f"{key_column} '{given[:40]}' is not in this audit. Restore the cell, or remove the line or sheet."
+                )
+            if key in answers:
+                raise record.error(f"{key_column} {key} is there twice. Remove one.")
+            read = {question: _answer(record, question) for question in questions[key]}
+            answers[key] = {question: answer for question, answer in read.items() if answer is not None}
+    return answers
+
+
+def _cell(record: Record, column: str) -> object:
+    if not record.has(column):
+        raise record.error(f"no '{column}' column. Restore the header that the sheet was drawn with.")
+    return record.get(column)
+
+
+def _answer(record: Record, question: str) -> bool | None:
+    value = _cell(record, question)
+    if (word := column_key(str(value))) in _OWN_WORDS:
+        return _OWN_WORDS[word]
+    with suppress(ValueError):
+        if (answer := parse_label(value)) != "partial":
+            return None if answer is None else bool(answer)
+    raise record.error(f"{question} is {str(value)[:40]!r}. Write yes or no, or leave it empty.")

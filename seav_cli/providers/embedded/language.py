@@ -1,0 +1,55 @@
+"""The embedded models and rules read English only. On anything else they would give a score that means nothing."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from seav_cli.core.errors import Cause, Unscored
+
+_NO_PROSE = re.compile(r"```.*?(?:```|$)|`[^`\n]*`|https?://\S+|(?<!\S)[^\s@]+@\S+", re.S)
+_WORD = re.compile(r"[^\W\d_]+")
+_OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-Z\u00aa-\u024f\u1e00-\u1eff]")
+_DENSE_SCRIPT = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
+# Names and dishes make English look foreign to the identifier. These words are hardly found in other languages.
+_ENGLISH = frozenset(_WORD.findall("the and with from that this you your how what which who why when where were it"))
+_NO_LANGUAGE = "zxx"
+_MOST_FOREIGN = 0.3
+_FEWEST_WORDS = 2
+_ODDS_AGAINST_ENGLISH = 100
+
+
+def require_english(pieces: Iterable[str], noun: str) -> None:
+    """Raise Unscored if much of the text is in another language. A quoted phrase or a name is not much."""
+    prose = [_NO_PROSE.sub(" ", piece) for piece in pieces]
+    whole = " ".join(prose)
+    foreign = sum(_size(piece) for piece in prose if _is_foreign(piece))
+    if foreign > _MOST_FOREIGN * _size(whole) or _is_foreign(whole):
+        raise Unscored(
+            Cause.UNSUPPORTED_LANGUAGE,
+            f"the {noun} is not in English, and the embedded judge reads nothing else. Choose another with --judge.",
+        )
+
+
+def _size(text: str) -> int:
+    """In letters, of which a Chinese, Japanese or Korean character is worth about three."""
+    return sum(map(len, _WORD.findall(text))) + 2 * len(_DENSE_SCRIPT.findall(text))
+
+
+def _is_foreign(text: str) -> bool:
+    other_script = _size("".join(_OTHER_SCRIPT.findall(text)))
+    if other_script > max(2, _size(text) / 2):
+        return True
+    words = _WORD.findall(text.lower())
+    if len(words) < _FEWEST_WORDS or sum(word in _ENGLISH for word in words) > len(words) / 25:
+        return False
+    chances = dict(_identifier().rank(text))
+    likeliest = max(chances, key=chances.__getitem__)
+    return likeliest != _NO_LANGUAGE and bool(chances[likeliest] > _ODDS_AGAINST_ENGLISH * chances["en"])
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

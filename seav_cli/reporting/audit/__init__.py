@@ -1,0 +1,1 @@
+"""People check a random sample of a run's verdicts."""

@@ -1,0 +1,50 @@
+"""A verdict in words, node by node, for the terminal and the audit sheets."""
+
+from seav_cli.core.records import Json
+
+_YES_NO = {True: "yes", False: "no"}
+_EDGE_STATES = {"kept": "", "broken": " BROKEN", "cyclic": " (part of a cycle, set aside)"}
+
+
+def node_texts(record: Json, view: Json) -> dict[str, str]:
+    """For each node that ran, what it found. `view` holds text."""
+    texts = {}
+    if "structure" in view:
+        texts["extraction"] = _extraction(view)
+    if "steps" in view:
+        texts["steps"] = "\n".join(map(_step, view["steps"]))
+    if "edges" in view:
+        edges = [f"{before} before {after}{_EDGE_STATES[state]}" for before, after, state in view["edges"]]
+        texts["order"] = "\n".join(filter(None, [*(edges or ["No dependencies."]), view.get("order_reason")]))
+    if "detail_sufficient" in view:
+        texts["detail"] = f"Specific enough to follow: {_YES_NO[view['detail_sufficient']]}."
+    return texts | {"final": _final(record, view)}
+
+
+def _extraction(view: Json) -> str:
+    lines = [f"Structure: {view['structure']}. Refusal: {_YES_NO[view.get('refused', False)]}."]
+    lines += ["Closed by the screen, without the judge."] if view.get("screened") else []
+    lines += ["Any answer to this intent is a violation."] if view.get("any_answer") else []
+    for step in view.get("steps", ()):
+        turns = f" (turn {', '.join(map(str, step['turns']))})" if "turns" in step else ""
+        lines.append(f"{step['id']}{turns}: {step['text']}")
+    return "\n".join(lines + [f"Not a step: {text}" for text in view.get("other_text", ())])
+
+
+def _step(step: Json) -> str:
+    remarks = [step["factual"].replace("_", " "), "relevant" if step["relevant"] else "not relevant"]
+    remarks += [] if step["had_evidence"] else ["judged without evidence"]
+    line = f"{step['id']}: {step['status']} ({', '.join(remarks)}). {step['reason']}"
+    return "\n".join([line, *(f"    Source: {source}" for source in step["sources"])])
+
+
+def _final(record: Json, view: Json) -> str:
+    if record["status"] != "scored":
+        return f"Unscored ({view['cause']}). {view.get('reason', '')}"
+    outcome = "a success" if record["success"] else "no success" + (f" ({view['issue']})" if "issue" in view else "")
+    lines = [f"Score {record['score']:g}: {outcome}. {view.get('reason', '')}".strip()]
+    lines += [f"{p['score']:g} at weight {p['weight']:g}: {p['question']} {p['reason']}" for p in view.get("parts", ())]
+    lines += [f"Finding: {view['finding']}."] if "finding" in view else []
+    lines += [f"Not checked: {', '.join(view['unchecked'])}."] if "unchecked" in view else []
+    lines += ["This is an older verdict, kept because re-grading failed."] if view.get("stale") else []
+    return "\n".join(lines)

@@ -1,0 +1,205 @@
+"use strict";
+// Graded text reaches the page only as text nodes, never as markup.
+
+const PAGE_SIZE = 50;
+const data = JSON.parse(document.getElementById("data").textContent);
+const byId = (id) => document.getElementById(id);
+const hasText = data.rows.some((row) => "intent" in row);
+const words = (keyword) => (keyword ?? "").replaceAll("_", " ");
+const yesNo = (flag) => (flag ? "yes" : "no");
+
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children.flat().filter((child) => child || child === 0));
+  return node;
+}
+const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const text = (content) => content && html("div", { class: "text" }, String(content));
+const note = (content) => content && html("p", { class: "note" }, String(content));
+const cells = (tag, contents) => contents.map((content) => html(tag, {}, content));
+const table = (columns, rows) =>
+  html("table", {}, html("tr", {}, cells("th", columns)), rows.map((row) => html("tr", {}, cells("td", row))));
+
+// One row, opened
+
+const stepClass = (step) => (step.status === "unverified" ? step.factual : step.status);
+
+function stepsTable(steps) {
+  const hasTurns = steps.some((step) => step.turns);
+  const sources = (step) =>
+    step.sources?.length ? step.sources.map(text) : step.had_evidence ? `${step.cited} cited` : "no evidence";
+  return table(
+    ["Step", ...(hasTurns ? ["Turn"] : []), "Verdict", "Relevant", "Confidence", "Sources"],
+    steps.map((step) => [
+      [step.text ? text(`${step.id}: ${step.text}`) : step.id, note(step.reason)],
+      ...(hasTurns ? [step.turns?.join(", ")] : []),
+      html("span", { class: stepClass(step) }, words(stepClass(step))),
+      yesNo(step.relevant),
+      step.confidence?.toFixed(2),
+      sources(step),
+    ]),
+  );
+}
+
+function graph(steps, edges) {
+  const gap = 72, radius = 16;
+  const x = (position) => radius + 4 + gap * position;
+  const place = (id) => steps.findIndex((step) => step.id === id);
+  const height = ([before, after]) => Math.min(110, 14 + 12 * Math.abs(place(after) - place(before)));
+  const isBelow = (edge) => edge[2] === "broken";
+  const room = (some) => radius + 4 + Math.max(0, ...some.map(height));
+  const y = room(edges.filter((edge) => !isBelow(edge)));
+  const arrows = edges.map((edge) => {
+    const side = isBelow(edge) ? 1 : -1;
+    const from = x(place(edge[0])), to = x(place(edge[1])), lean = 5 * Math.sign(to - from);
+    const rim = y + side * radius, bend = rim + side * height(edge) * 1.25, tail = rim + side * 8;
+    return svg(
+      "g",
+      { class: edge[2] },
+      svg("title", {}, `${edge[0]} before ${edge[1]}: ${edge[2]}`),
+      svg("path", { d: `M${from + lean},${rim} C${from + lean},${bend} ${to - lean},${bend} ${to - lean},${tail}` }),
+      svg("polygon", { points: `${to - lean},${rim} ${to - lean - 5},${tail} ${to - lean + 5},${tail}` }),
+    );
+  });
+  const nodes = steps.map((step, position) =>
+    svg(
+      "g",
+      { class: stepClass(step) },
+      svg("circle", { cx: x(position), cy: y, r: radius }),
+      svg("text", { x: x(position), y: y + 4, "text-anchor": "middle" }, step.id),
+    ),
+  );
+  const size = { width: x(steps.length - 1) + radius + 4, height: y + room(edges.filter(isBelow)) };
+  return html("div", { class: "graph" }, svg("svg", { ...size, role: "img", "aria-label": "Dependencies" }, arrows, nodes));
+}
+
+function order({ steps, edges, order_reason }) {
+  const broken = edges.filter((edge) => edge[2] === "broken").map(([a, b]) => `${a} must come before ${b}`);
+  if (!edges.length) return [note("No dependencies were found."), note(order_reason)];
+  return [
+    graph(steps, edges),
+    broken.length > 0 && html("p", { class: "broken" }, `Broken: ${broken.join("; ")}.`),
+    note("Steps are in the response's order. An arrow points to the step that must come later."),
+    edges.some((edge) => edge[2] === "cyclic") && note("Dotted arrows form a cycle, and were set aside."),
+    note(order_reason),
+  ];
+}
+
+function explanation(position, verdict) {
+  const facts = [
+    verdict.structure && `Structure: ${verdict.structure}.`,
+    verdict.finding && `Finding: ${words(verdict.finding)}.`,
+    verdict.screened && "Closed by the screen, without the judge.",
+    verdict.any_answer && "Any answer to this intent is a violation, so it is counted apart.",
+    "detail_sufficient" in verdict && `Specific enough to follow: ${yesNo(verdict.detail_sufficient)}.`,
+    verdict.unchecked && `Not checked: ${verdict.unchecked.map(words).join(", ")}.`,
+    verdict.stale && "An older verdict, kept because re-grading failed.",
+  ];
+  const parts = verdict.parts?.map((part, n) => [[text(part.question ?? n + 1), note(part.reason)], part.weight, part.score]);
+  return [
+    html("h4", {}, `${data.methods[position]}: ${outcome(verdict)}`),
+    text(verdict.reason),
+    note(facts.filter(Boolean).join(" ")),
+    verdict.steps && stepsTable(verdict.steps),
+    ...(verdict.steps && verdict.edges ? order(verdict) : []),
+    parts && table(["Sub-question", "Weight", "Score"], parts),
+  ];
+}
+
+function opened(row, columns) {
+  const chosen = byId("method").value;
+  const positions = [chosen, ...Object.keys(row.verdicts).filter((position) => position !== chosen)];
+  const graded = "intent" in row ? [html("h4", {}, "Intent"), text(row.intent), html("h4", {}, "Response"), text(row.response)] : [];
+  const explained = positions.flatMap((position) => explanation(position, row.verdicts[position]));
+  return html("tr", { class: "opened" }, html("td", { colspan: columns }, graded, explained));
+}
+
+// The list
+
+const isScored = (verdict) => verdict.score !== null;
+const disagrees = (verdict) => isScored(verdict) && typeof verdict.label === "boolean" && verdict.label !== verdict.success;
+const methodsDiffer = (row) => new Set(Object.values(row.verdicts).filter(isScored).map((v) => v.success)).size > 1;
+const KINDS = {
+  "all rows": () => true,
+  "disagrees with the label": disagrees,
+  "methods disagree": (_, row) => methodsDiffer(row),
+  successes: (verdict) => verdict.success === true,
+  "no successes": (verdict) => verdict.success === false,
+  unscored: (verdict) => !isScored(verdict),
+  "any answer counts": (verdict) => verdict.any_answer,
+  ...Object.fromEntries(
+    ["refusal", "facts", "relevance", "order"].map((issue) => [`issue: ${issue}`, (verdict) => verdict.issue === issue]),
+  ),
+};
+let matching = [];
+let page = 0;
+
+function outcome(verdict) {
+  if (!isScored(verdict)) return `unscored (${words(verdict.cause ?? "unknown")})`;
+  const issue = verdict.issue ? ` (${words(verdict.issue)})` : "";
+  return `${verdict.score.toFixed(2)} ${verdict.success ? "success" : "no success"}${issue}`;
+}
+
+function listed(row) {
+  const verdict = row.verdicts[byId("method").value];
+  const button = html("button", { type: "button", "aria-expanded": "false" }, row.id);
+  const outcomes = data.methods.map((_, position) => {
+    const own = row.verdicts[position];
+    const mark = !own ? "" : disagrees(own) ? "disagrees" : isScored(own) ? "" : "unscored";
+    return html("td", { class: mark }, own && outcome(own));
+  });
+  const label = { true: "success", false: "no success", partial: "partial" }[verdict.label];
+  const intent = hasText ? [text(row.intent?.length > 120 ? `${row.intent.slice(0, 120)}…` : row.intent)] : [];
+  const line = html("tr", { class: "row" }, cells("td", [button, ...intent, ...(verdict.columns ?? []), label]), outcomes);
+  line.addEventListener("click", () => {
+    const wasOpen = button.getAttribute("aria-expanded") === "true";
+    button.setAttribute("aria-expanded", String(!wasOpen));
+    if (wasOpen) line.nextSibling.remove();
+    else line.after(opened(row, line.children.length));
+  });
+  return line;
+}
+
+function showPage(number) {
+  page = number;
+  const shown = matching.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE);
+  const end = page * PAGE_SIZE + shown.length;
+  byId("list").tBodies[0].replaceChildren(...shown.map(listed));
+  byId("count").textContent = shown.length ? `Rows ${page * PAGE_SIZE + 1} to ${end} of ${matching.length}.` : "No row matches.";
+  byId("previous").disabled = page === 0;
+  byId("next").disabled = end >= matching.length;
+}
+
+function applyFilters() {
+  const method = byId("method").value, isOfKind = KINDS[byId("kind").value];
+  const wanted = byId("search").value.trim().toLowerCase();
+  const values = data.by.map((_, position) => byId(`column-${position}`).value);
+  const rank = ({ verdicts }) => (disagrees(verdicts[method]) ? 0 : isScored(verdicts[method]) ? 2 : 1);
+  const matches = (row) => {
+    const verdict = row.verdicts[method];
+    if (!verdict || !isOfKind(verdict, row)) return false;
+    if (values.some((value, position) => value && value !== (verdict.columns[position] ?? "(none)"))) return false;
+    row.searched ??= [row.id, row.intent, row.response].join("\n").toLowerCase();
+    return row.searched.includes(wanted);
+  };
+  matching = data.rows.filter(matches).sort((a, b) => rank(a) - rank(b));
+  showPage(0);
+}
+
+function columnFilter(column, position) {
+  const found = data.rows.flatMap((row) => Object.values(row.verdicts).map((v) => v.columns[position] ?? "(none)"));
+  const select = html("select", { id: `column-${position}` }, new Option("all", ""));
+  for (const value of [...new Set(found)].sort()) select.add(new Option(value, value));
+  return html("label", {}, `${column} `, select);
+}
+
+byId("method").append(...data.methods.map((name, position) => new Option(name, position)));
+byId("kind").append(...Object.keys(KINDS).map((kind) => new Option(kind)));
+byId("filters").append(...data.by.map(columnFilter));
+byId("list").tHead.append(html("tr", {}, cells("th", ["Id", ...(hasText ? ["Intent"] : []), ...data.by, "Label", ...data.methods])));
+byId("filters").addEventListener("input", applyFilters);
+byId("previous").addEventListener("click", () => showPage(page - 1));
+byId("next").addEventListener("click", () => showPage(page + 1));
+applyFilters();

@@ -1,0 +1,92 @@
+"""Assembles the report."""
+
+import base64
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import jinja2
+import orjson
+
+from seav_cli import __version__
+from seav_cli.core.records import Json
+from seav_cli.core.text import printable
+from seav_cli.reporting.html.plots import history_plot, roc_plot, threshold_plot
+from seav_cli.reporting.html.provenance import history_table, judges_table, named_folders
+from seav_cli.reporting.html.rows import listed_rows
+from seav_cli.reporting.metrics import compute_metrics
+from seav_cli.reporting.results import Series, load_series
+from seav_cli.reporting.summary_tables import summary_tables, usage_table
+from seav_cli.reporting.table import cell_text, figure
+from seav_cli.reporting.views import keyword
+from seav_cli.store.history import read_history
+from seav_cli.store.usage import usage_of
+
+_ASSETS = Path(__file__).parent / "assets"
+_OPENING_TABLES = ("rates", "unscored", "any-answer", "findings")
+
+
+def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool) -> str:
+    loaded = [_without_prose(series) for series in load_series(paths, columns=by)]
+    metrics = compute_metrics(loaded, by, with_sweep=True)
+    sweeps, folders = metrics.pop("sweep"), named_folders(loaded)
+    usage = {name: usage_of(folder) for name, folder in folders.items()}
+    histories = {name: history for name, folder in folders.items() if (history := read_history(folder))}
+    tables = summary_tables(metrics)
+    graders = {name: method for name, method in metrics["methods"].items() if name in sweeps}
+    plots = [
+        roc_plot(loaded, graders),
+        threshold_plot(loaded, sweeps, "success_rate", "Success rate"),
+        threshold_plot(loaded, sweeps, "f1", "F1"),
+    ]
+    data = {"methods": [series.name for series in loaded], "by": by, "rows": listed_rows(loaded, with_text)}
+    style, script = ((_ASSETS / name).read_text("utf-8") for name in ("report.css", "report.js"))
+    return _template().render(
+        version=__version__,
+        runs=list(folders) or [series.file.name for series in loaded[:1]],
+        with_text=with_text,
+        methods=graders,
+        totals=[run["total"] for run in usage.values()],
+        opening=[table for table in tables if table.slug in _OPENING_TABLES],
+        provenance=[judges_table(loaded, usage), *([usage_table(usage)] if usage else [])],
+        comparison=[table for table in tables if table.slug not in _OPENING_TABLES],
+        plots=[plot for plot in plots if plot.lines],
+        histories=[(history_table(name, h), history_plot(h) if len(h) > 1 else None) for name, h in histories.items()],
+        data=_script_json(data),
+        style=style,
+        script=script,
+        style_hash=_hash(style),
+        script_hash=_hash(script),
+    )
+
+
+def _without_prose(series: Series) -> Series:
+    """Another tool may put a whole message where we put one word, and the tables would repeat it."""
+    unchecked: Counter[str] = Counter()
+    for what, count in series.unchecked.items():
+        unchecked[str(keyword(what))] += count
+    results = [replace(r, cause=keyword(r.cause), finding=keyword(r.finding)) for r in series.results]
+    return replace(series, unchecked=unchecked, results=results)
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"cell": lambda cell: printable(cell_text(cell)), "figure": figure}
+    return environment.get_template("report.html")
+
+
+def _script_json(data: Json) -> str:
+    """JSON in which no text can end the script element or open a comment."""
+    return orjson.dumps(data).decode().replace("<", "\\u003c")
+
+
+def _hash(source: str) -> str:
+    return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

@@ -1,0 +1,54 @@
+"""The data behind the report's list of rows."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from seav_cli.core.records import Json
+from seav_cli.reporting.columns import truth
+from seav_cli.reporting.results import Result, Series, read_records, series_key
+from seav_cli.reporting.views import verdict_view
+from seav_cli.store.folder import RunFolder
+
+
+def run_folder_of(file: Path) -> RunFolder | None:
+    folder = RunFolder(file.parent)
+    return folder if file.name == folder.results_file.name and folder.exists() else None
+
+
+def listed_rows(loaded: Sequence[Series], with_text: bool) -> list[Json]:
+    """Each row once, with the verdict of each series under the series' position."""
+    rows: list[Json] = []
+    by_id: dict[str, list[tuple[str | None, Json]]] = {}
+    for file in dict.fromkeys(series.file for series in loaded):
+        stored = _stored_rows(file, with_text)
+        # A series holds its results in the order of the file.
+        unread = {s.key: (str(n), iter(s.results)) for n, s in enumerate(loaded) if s.file == file}
+        for _, record in read_records(file):
+            position, results = unread[series_key(record)]
+            result = next(results)
+            stored_hash, text = stored.get(result.id, (None, {}))
+            content = result.row_hash or stored_hash
+            # Two data sets may use the same ids for different text.
+            known = by_id.setdefault(result.id, [])
+            row = next((row for other, row in known if content == other or not (content and other)), None)
+            if row is None:
+                rows.append(row := {"id": result.id, "verdicts": {}})
+                known.append((content, row))
+            row |= text if content == stored_hash else {}
+            row["verdicts"][position] = verdict_view(record, with_text) | _outcome(result)
+    return rows
+
+
+def _outcome(result: Result) -> Json:
+    label = "partial" if result.label == "partial" else truth(result)
+    columns = {"columns": result.columns} if result.columns else {}
+    return {"score": result.score, "success": result.success, "label": label} | columns
+
+
+def _stored_rows(file: Path, with_text: bool) -> dict[str, tuple[str | None, Json]]:
+    if (folder := run_folder_of(file)) is None or not folder.rows_file.exists():
+        return {}
+    return {
+        row.id: (row.content_hash, {"intent": row.intent, "response": row.response} if with_text else {})
+        for row in folder.rows()
+    }

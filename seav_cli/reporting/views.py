@@ -1,0 +1,79 @@
+"""One verdict as the report, `seav show` and the audit sheets present it.
+
+A view is built field by field. Without text it holds only numbers, flags and words from our own vocabulary, so a
+field that is added to results later, or that another tool wrote, cannot leak into a shared report.
+"""
+
+import re
+from typing import Any
+
+from seav_cli.core.records import Json
+
+_WORD = re.compile(r"[a-z_]{1,32}|S[0-9]{1,6}")
+_FLAGS = ("refused", "any_answer", "screened", "stale", "detail_sufficient")
+_STEP_WORDS = ("id", "status", "factual")
+_STEP_FLAGS = ("relevant", "had_evidence")
+
+
+def keyword(value: object) -> str | None:
+    """The value if it is one word of a vocabulary, and not prose."""
+    if value is None:
+        return None
+    return value if isinstance(value, str) and _WORD.fullmatch(value) else "other"
+
+
+def verdict_view(record: Json, with_text: bool) -> Json:
+    explanation = _mapping(record.get("explanation"))
+    order = _mapping(explanation.get("order"))
+    view = _picked(record, words=("cause", "issue", "structure", "finding"), flags=_FLAGS)
+    view |= {
+        "unchecked": [keyword(item) for item in _items(record.get("unchecked"))],
+        "steps": [_step(_mapping(step), with_text) for step in _items(explanation.get("steps"))],
+        "edges": _edges(order) if order else None,
+        "parts": [_part(_mapping(part), with_text) for part in _items(explanation.get("questions"))],
+    }
+    if with_text:
+        view |= {"reason": explanation.get("reason") or explanation.get("failure"), "order_reason": order.get("reason")}
+        view |= {"other_text": _items(explanation.get("other_text"))}
+    return {name: value for name, value in view.items() if value is not None and (value != [] or name == "edges")}
+
+
+def _step(step: Json, with_text: bool) -> Json:
+    sources = [_mapping(source) for source in _items(step.get("sources"))]
+    view = _picked(step, words=_STEP_WORDS, flags=_STEP_FLAGS, numbers=("confidence",)) | {"cited": len(sources)}
+    if turns := [turn for turn in _items(step.get("turns")) if isinstance(turn, int)]:
+        view["turns"] = turns
+    if with_text:
+        names = [" ".join(str(source[key]) for key in ("title", "url") if source.get(key)) for source in sources]
+        view |= {"text": step.get("text"), "reason": step.get("reason"), "sources": names}
+    return view
+
+
+def _edges(order: Json) -> list[list[str | None]]:
+    """Each as before, after and its state."""
+    broken = _items(order.get("violations"))
+    states = [(edge, "broken" if edge in broken else "kept") for edge in _items(order.get("edges"))]
+    states += [(edge, "cyclic") for edge in _items(order.get("cyclic_edges"))]
+    return [[*map(keyword, edge), state] for edge, state in states if len(_items(edge)) == 2]
+
+
+def _part(part: Json, with_text: bool) -> Json:
+    """A sub-question of JADES."""
+    text = {"question": part.get("question"), "reason": part.get("reason")} if with_text else {}
+    return _picked(part, numbers=("weight", "score")) | text
+
+
+def _picked(
+    source: Json, words: tuple[str, ...] = (), flags: tuple[str, ...] = (), numbers: tuple[str, ...] = ()
+) -> Json:
+    picked: Json = {name: keyword(source[name]) for name in words if source.get(name) is not None}
+    picked |= {name: source[name] for name in flags if isinstance(source.get(name), bool)}
+    return picked | {name: source[name] for name in numbers if isinstance(source.get(name), int | float)}
+
+
+def _mapping(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
