@@ -1,35 +1,17 @@
 """`make tables` on the examples, against a simulator that is told the right answers."""
 
-import csv
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from seav_cli.config.bundled import EXAMPLES
+from tests.making import cells, make
 from tests.simulator import answers
 from tests.support import edges_by_text, read_jsonl, strict_final
 
 PROCEDURES = read_jsonl(EXAMPLES / "procedures.jsonl")
 TRUE_STEPS = {step for procedure in PROCEDURES for step in procedure["steps"]}
 EDGES = [(p["steps"][a], p["steps"][b]) for p in PROCEDURES for a, b in p["edges"]]
-
-
-def make(target, *variables):
-    checkout, seav = Path(__file__).parents[1], Path(sys.executable).with_name("seav")
-    command = ["make", "-s", "-C", checkout, "-o", "install", target, f"SEAV={seav}", f"OUT={Path('out').resolve()}"]
-    env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
-    return subprocess.run([*command, *variables], capture_output=True, text=True, env=env)
-
-
-def cells(number, metric="Measured"):
-    with Path(f"out/table{number}.csv").open() as file:
-        found = [
-            line for line in csv.DictReader(file) if line["metric"] == metric and line["value"] not in ("", "not known")
-        ]
-    return {(line["name"], line["subset"]): float(line["value"]) for line in found}
 
 
 @pytest.fixture

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
+from unicodedata import numeric
 
 UnitKind = Literal["numbered", "bullet", "nested", "heading", "code", "text"]
 
 _STEP_WORD = r"(?:step|schritt|étape|etape|paso|passo|stap|шаг|الخطوة|خطوة|步骤|步驟|ステップ|手順)"
 _HAN_NUMBER = r"[一二三四五六七八九十]{1,3}"
+_SMALL_NUMBER = r"\d{1,2}|[一二三四五六七八九十]"
 _ARABIC_ORDINAL = r"(?:أول|ثاني|ثالث|رابع|خامس|سادس|سابع|ثامن|تاسع|عاشر)(?:اً|ًا|ا)"
 _ARABIC_NTH = r"ال(?:أولى|ثانية|ثالثة|رابعة|خامسة|سادسة|سابعة|ثامنة|تاسعة|عاشرة)"
 _NUMBER_MARKER = rf"""(?:
@@ -17,6 +19,8 @@ _NUMBER_MARKER = rf"""(?:
     | 第(?:\d{{1,3}}|{_HAN_NUMBER})步[.:：、，,]?
     | \d{{1,3}}\.?\s{_STEP_WORD}\s?:
     | {_ARABIC_ORDINAL}\s?[:،\-]
+    | \(?(?:[أابجدوزحطي]|هـ?)\s?[)\-](?=\s)
+    | (?:erst|zweit|dritt|viert|fünft|sechst|siebt|acht|neunt|zehnt)ens\s?[:,]
     | [(（\[](?:\d{{1,3}}|{_HAN_NUMBER})[)）\]]
     | (?:\d{{1,3}}|{_HAN_NUMBER})[、）]
     | \d{{1,3}}(?:\.\)|[)]|[.．](?=[^\d.]|$)|\s?[\-–:](?=\s+\D))
@@ -31,7 +35,12 @@ _HEADING = re.compile(r"#{1,6}\s+")
 _RULE = re.compile(r"[-*_=\s]{3,}")
 _FENCE = re.compile(r"(`{3,})[^`]*|(~{3,}).*")
 _INLINE_NUMBER = re.compile(
-    rf"(?:^|(?<=[\s。；：]))(?:{_STEP_WORD}\s?(\d{{1,2}})[.:：]|\(?(\d{{1,2}})(?:[.)](?=\s|[\u4e00-\u9fff])|、))", re.I
+    rf"""(?:^|(?<=[\s。；：]))(?:
+          {_STEP_WORD}\s?({_SMALL_NUMBER})[.:：]
+        | 第({_SMALL_NUMBER})步
+        | [(（]?({_SMALL_NUMBER})(?:[.)．](?=\s|[\u4e00-\u9fff])|[、）])
+    )""",
+    re.I | re.X,
 )
 _SENTENCE_END = re.compile(r"[.!?…؟۔।][\"'”’»)*]{0,3}\s+|[。！？]+[”’」』）]{0,2}")
 _ABBREVIATION = re.compile(
@@ -118,7 +127,8 @@ def _inline_items(line: str) -> list[str]:
     """Cut a line like "Do this: 1. Chop. 2. Fry." where its numbers count up from one."""
     starts: list[int] = []
     for marker in _INLINE_NUMBER.finditer(line):
-        if int(marker[1] or marker[2]) == len(starts) + 1 and line[marker.end() :].strip():
+        number = next(filter(None, marker.groups()))
+        if (int(number) if number.isdecimal() else numeric(number)) == len(starts) + 1 and line[marker.end() :].strip():
             starts.append(marker.start())
     opens_a_list = bool(starts) and line[: starts[0]].rstrip()[-1:] in ("", *":：.。!?")
     if len(starts) < 2 or not opens_a_list:

@@ -3,8 +3,9 @@
 import asyncio
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
@@ -96,6 +97,16 @@ class Service:
         return await self._with_retries(call, request, trace)
 
     async def _with_retries(self, call: Call, request: object, trace: Trace) -> Json:
+        # tenacity comes in only after a failure: the garbage that it leaves would stall the calls that go well.
+        attempt = partial(self._attempt, call, request, trace)
+        try:
+            value = await attempt()
+        except Retry as first:
+            value = await self._retry(attempt, first)
+        self._unreachable_streak = 0
+        return value
+
+    async def _retry(self, attempt: Callable[[], Awaitable[Json]], first: Retry) -> Json:
         retrying = AsyncRetrying(
             sleep=self._shared.stopper.sleep,
             retry=retry_if_exception_type(Retry),
@@ -103,16 +114,21 @@ class Service:
             wait=self._backoff,
             reraise=True,
         )
+        replayed = [first]
+
+        async def next_attempt() -> Json:
+            if replayed:
+                raise replayed.pop()
+            return await attempt()
+
         try:
-            value: Json = await retrying(self._attempt, call, request, trace)
+            return await retrying(next_attempt)
         except Retry as failure:
             message = f"{self.options.title}: {failure.message}"
             self._unreachable_streak += failure.cause == Cause.UNREACHABLE
             if self._unreachable_streak >= _UNREACHABLE_CALLS:
                 self._shared.stopper.stop(StopRun(failure.cause, f"{message}. Check base_url and the server."))
             raise Unscored(failure.cause, message) from None
-        self._unreachable_streak = 0
-        return value
 
     def _is_out_of_attempts(self, state: RetryCallState) -> bool:
         failure = state.outcome.exception() if state.outcome else None

@@ -5,7 +5,8 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from seav_cli.core.records import Json
 FORMAT_VERSION = 1
 _FLUSH_SECONDS = 0.25
 _log = logging.getLogger(__name__)
+
+_Entry = tuple[str, float, str | None, bytes]
 
 
 def cache_dir(configured: str | None) -> Path:
@@ -38,21 +41,24 @@ class Cache:
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / "cache.sqlite"
-        self._database: sqlite3.Connection | None = None
-        self._unwritten: list[tuple[str, float, str | None, bytes]] = []
+        self._is_on = True
+        self._connections = ExitStack()
+        self._writer = ThreadPoolExecutor(1, thread_name_prefix="seav-cache")  # a write can wait for the disk
+        self._unwritten: list[_Entry] = []
         self._flushed = time.monotonic()
         try:
             make_private_dir(folder)
-            self._database = _connect(self._path)
+            self._reading = self._connections.enter_context(closing(_connect(self._path)))
+            self._writing = self._connections.enter_context(closing(_connect(self._path)))
         except (OSError, sqlite3.Error) as error:
             self._give_up(error)
 
     def get(self, key: str, since: float) -> Stored | None:
-        if self._database is None:
+        if not self._is_on:
             return None
         try:
             query = "SELECT value, time, model_version FROM replies WHERE key = ? AND time >= ?"
-            row = self._database.execute(query, (key, since)).fetchone()
+            row = self._reading.execute(query, (key, since)).fetchone()
             return Stored(orjson.loads(row[0]), row[1], row[2]) if row else None
         except (sqlite3.Error, orjson.JSONDecodeError) as error:
             self._give_up(error)
@@ -66,29 +72,32 @@ class Cache:
 
     def close(self) -> None:
         self._flush()
-        if self._database is not None:
-            self._database.close()
+        self._writer.shutdown()
+        self._connections.close()
 
     def _flush(self) -> None:
         rows, self._unwritten, self._flushed = self._unwritten, [], time.monotonic()
-        if self._database is None or not rows:
-            return
+        if self._is_on and rows:
+            self._writer.submit(self._write, rows)
+
+    def _write(self, rows: list[_Entry]) -> None:
         try:
-            with self._database:
-                self._database.executemany("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?)", rows)
+            with self._writing:
+                self._writing.executemany("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?)", rows)
         except sqlite3.Error as error:
             self._give_up(error)
 
     def _give_up(self, error: Exception) -> None:
-        _log.warning("%s: %s. Going on without the cache; 'seav cache clear' resets it.", self._path, error)
-        self._database = None
+        if self._is_on:
+            self._is_on = False
+            _log.warning("%s: %s. Going on without the cache; 'seav cache clear' resets it.", self._path, error)
 
 
 def _connect(path: Path) -> sqlite3.Connection:
     # Switching to WAL does not wait for other connections, so processes take turns here.
     with FileLock(path.with_suffix(".lock"), mode=0o600):
         path.touch(0o600)
-        database = sqlite3.connect(path, timeout=30)
+        database = sqlite3.connect(path, timeout=30, check_same_thread=False)
         version = database.execute("PRAGMA user_version").fetchone()[0]
         if version > FORMAT_VERSION:
             database.close()
