@@ -36,11 +36,9 @@ def as_text(tables: Sequence[Table], width: int = 120) -> str:
     console = Console(file=output, width=width, color_system=None, force_terminal=False)
     for table in tables:
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        worded = table.text_columns()
         for position, column in enumerate(table.columns):
-            is_text = position < table.keys or any(
-                isinstance(row[position], str) and row[position] for row in table.rows
-            )
-            grid.add_column(Text(_one_line(column)), justify="left" if is_text else "right", overflow="fold")
+            grid.add_column(Text(_one_line(column)), justify="left" if position in worded else "right", overflow="fold")
         for row in table.rows:
             grid.add_row(*(Text(_one_line(cell_text(cell))) for cell in row))
         console.print(Text(_one_line(table.title)), grid, *(Text(_one_line(note)) for note in table.notes), sep="\n")

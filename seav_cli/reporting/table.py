@@ -43,3 +43,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     keys: int = 1
     """How many leading columns name the row."""
+
+    def text_columns(self) -> set[int]:
+        """The positions of the columns to align left."""
+        worded = {position for row in self.rows for position, cell in enumerate(row) if isinstance(cell, str) and cell}
+        return worded | set(range(self.keys))

@@ -13,6 +13,7 @@ import orjson
 from seav_cli import __version__
 from seav_cli.core.records import Json
 from seav_cli.core.text import printable
+from seav_cli.reporting.breakdown import breakdown_table
 from seav_cli.reporting.html.plots import history_plot, roc_plot, threshold_plot
 from seav_cli.reporting.html.provenance import history_table, judges_table, named_folders
 from seav_cli.reporting.html.rows import listed_rows
@@ -31,7 +32,7 @@ _OPENING_TABLES = ("rates", "unscored", "any-answer", "findings")
 def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool) -> str:
     loaded = [_without_prose(series) for series in load_series(paths, columns=by)]
     metrics = compute_metrics(loaded, by, with_sweep=True)
-    sweeps, folders = metrics.pop("sweep"), named_folders(loaded)
+    sweeps, breakdowns, folders = metrics.pop("sweep"), metrics.pop("by", {}), named_folders(loaded)
     usage = {name: usage_of(folder) for name, folder in folders.items()}
     histories = {name: history for name, folder in folders.items() if (history := read_history(folder))}
     tables = summary_tables(metrics)
@@ -53,6 +54,7 @@ def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool) -
         provenance=[judges_table(loaded, usage), *([usage_table(usage)] if usage else [])],
         comparison=[table for table in tables if table.slug not in _OPENING_TABLES],
         plots=[plot for plot in plots if plot.lines],
+        breakdowns=[breakdown_table(column, found) for column, found in breakdowns.items() if found],
         histories=[(history_table(name, h), history_plot(h) if len(h) > 1 else None) for name, h in histories.items()],
         data=_script_json(data),
         style=style,

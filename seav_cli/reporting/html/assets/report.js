@@ -81,7 +81,7 @@ function order({ steps, edges, order_reason }) {
   return [
     graph(steps, edges),
     broken.length > 0 && html("p", { class: "broken" }, `Broken: ${broken.join("; ")}.`),
-    note("Steps are in the response's order. An arrow points to the step that must come later."),
+    note("Steps are in the response's order, under the ids that the judge saw. An arrow points to the step that must come later."),
     edges.some((edge) => edge[2] === "cyclic") && note("Dotted arrows form a cycle, and were set aside."),
     note(order_reason),
   ];
