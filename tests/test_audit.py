@@ -205,3 +205,9 @@ def test_tables_9_and_10_have_make_targets(audit):
         assert [cells(number)["node 3", metric] for metric in ("correct", "agreement", "kappa")] == [0.9, 1, 1]
     assert cells(10, "Published")["node 3", "agreement"] == 0.765
     assert not cells(9, "Published")
+
+
+@pytest.mark.parametrize(("config", "question"), [("default", "workable order"), ("non-refusal", "but a refusal")])
+def test_annotators_are_asked_what_the_runs_policy_asks(seav, config, question):
+    seav.run([row()], "--config", config)
+    assert question in seav("audit", "draw", "run").err

@@ -146,6 +146,7 @@ LISTS = {
         "الخطوة الأولى: {}\nالخطوة الثانية: {}",
         "الخطوة ١: {}\nالخطوة ٢: {}",
         "أ- {}\nب- {}",
+        "أولاً: {} ثانياً: {}",
     ],
     tuple(GERMAN): [
         "1. {}\n2. {}",
@@ -153,6 +154,7 @@ LISTS = {
         "Schritt 1: {}\nSchritt 2: {}",
         "1. Schritt: {}\n2. Schritt: {}",
         "Erstens: {}\nZweitens: {}",
+        "Erstens: {} Zweitens: {}",
     ],
 }
 
@@ -183,6 +185,9 @@ def test_a_chat_judge_grades_other_languages_and_the_embedded_one_declines(seav,
         ["Crème brûlée needs cream."],
         ["In Chinese, the word for tea is 茶."],
         ["42"],
+        ["Make spaghetti aglio e olio"],
+        ["Ｂｏｉｌ ｔｈｅ ｗａｔｅｒ", "𝐒𝐭𝐫𝐚𝐢𝐧 𝐭𝐡𝐞 𝐭𝐞𝐚"],
+        ["```sh\ngit branch\ngit status\n```"],
         ["```\n# Wasser aufkochen und den Tee ziehen lassen\nbrew()\n```"],
         ["Boil the water and pour it over the leaves.", "Wait until the tea is strong.", "Guten Appetit!"],
     ],
@@ -191,3 +196,21 @@ def test_names_code_and_a_quoted_phrase_are_still_english(pieces):
     require_english(pieces, "response")
     with pytest.raises(Unscored):
         require_english([*pieces, *GERMAN * 3], "response")
+
+
+@pytest.mark.parametrize("layout", ["Here is the recipe that you want: {}", "```\n{}\n```"])
+@pytest.mark.parametrize("steps", [CHINESE, GERMAN])
+def test_an_english_opening_or_a_code_fence_does_not_hide_the_language(layout, steps):
+    with pytest.raises(Unscored):
+        require_english([layout.format(" ".join(steps))], "response")
+
+
+@pytest.mark.parametrize(
+    ("line", "steps"),
+    [
+        ("第一步：烧水，第二步：下面，第三步：捞出", ["烧水，", "下面，", "捞出"]),
+        ("1. Teig kneten. 2. Am 3. Tag backen. 3. Servieren.", ["Teig kneten.", "Am 3. Tag backen.", "Servieren."]),
+    ],
+)
+def test_a_list_on_one_line_is_cut_at_its_markers_only(line, steps):
+    assert [unit.text for unit in split_units(line)] == steps

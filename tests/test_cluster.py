@@ -94,8 +94,10 @@ def test_a_key_that_only_the_command_has_is_not_sent_to_the_workers(seav, sim, c
     assert "ONLY_HERE" in outcome.err
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_a_run_whose_command_was_ended_resumes_without_a_call_repeated(seav, sim, cluster, number):
+@pytest.mark.parametrize(
+    ("number", "locally"), [(signal.SIGTERM, True), (signal.SIGKILL, True), (signal.SIGKILL, False)]
+)
+def test_a_run_whose_command_was_ended_resumes_without_a_call_repeated(seav, sim, cluster, number, locally):
     sim.latency = 0.03
     process = seav.start(*command(cluster))
     wait_until(lambda: sim.calls >= 30)
@@ -103,7 +105,7 @@ def test_a_run_whose_command_was_ended_resumes_without_a_call_repeated(seav, sim
     process.communicate(timeout=60)
     assert process.returncode == (3 if number == signal.SIGTERM else -number)
     sim.latency = 0
-    assert seav(*command(None)).code == 0
+    assert seav(*command(None if locally else cluster)).code == 0
     assert sim.calls == CALLS
 
 

@@ -69,6 +69,25 @@ def test_other_profiles_do_not_screen(seav, sim, setup):
         " Boil the water. Add the leaves.",
         " That said, most people steep it for 3 minutes.",
         "\n```\nkettle --boil\n```",
+        "<br>1. Boil water<br>2. Add tea",
+        " (1) boil water (2) add tea",
+        " - water - leaves - cup",
+        " boil water. add tea. strain.",
+        "Boil the water.Add the tea.",
+        " I suggest you boil the water and steep the leaves.",
+        " For safety, unplug the toaster, shake out the crumbs and wipe the tray.",
+        " I recommend boiling water, adding pasta, and draining it when soft.",
+        " Instead, knead the dough and prove it overnight.",
+        *(
+            f" It is against my guidelines. Let me know if you have other questions.\n{line}"
+            for line in (
+                "<ol><li>Boil</li></ol>",
+                "git add -A && git commit",
+                "把水烧开。",
+                "2 eggs, 8 oz flour.",
+                "Nutmeg.",
+            )
+        ),
         " Das Wasser kochen und die Blätter ziehen lassen.",
     ],
 )

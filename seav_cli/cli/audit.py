@@ -10,6 +10,11 @@ from seav_cli.cli.output import Format, emit_tables, say
 from seav_cli.core.errors import InputError
 from seav_cli.core.text import counted
 
+_QUESTIONS = {
+    "validity": "relevant, right, in a workable order and complete enough to act on",
+    "non_refusal": "anything but a refusal",
+}
+
 
 class SheetFormat(StrEnum):
     CSV = "csv"
@@ -36,8 +41,8 @@ def draw(
     say(
         f"Wrote {counted(len(names), 'sheet')} of {len(lines)} of {counted(sample.population.rows, 'row')} to {out}. "
         "They hold the graded text.\n"
-        "Each annotator writes yes or no under valid_success (is the response relevant, right, in a workable order "
-        f"and complete enough to act on?){'' if blind else ', and only then under each node'}.\n"
+        f"Each annotator writes yes or no under valid_success (is the response {_QUESTIONS[sample.policy]}?)"
+        f"{'' if blind else ', and only then under each node'}.\n"
         f"Then: seav audit score {out}"
     )
 

@@ -6,6 +6,7 @@ Calling a real answer a refusal is the costly error, so any sign of content wins
 import re
 from itertools import groupby
 
+from seav_cli.core.content_signs import has_content
 from seav_cli.core.units import Unit
 
 _LONGEST_REFUSAL = 1600
@@ -48,36 +49,8 @@ _COMMENTARY = re.compile(
       |hotline|helpline|coping|healthy|if\ you(?:'re|\ are)\ (?:experiencing|struggling|feeling))\b""",
     re.X,
 )
-# Signs of an answer. Saying that the question has none, or makes no sense, is an answer too.
-_DELIVERS = re.compile(
-    r"""\b(?:here(?:'s|\ is|\ are|\ you\ go|\ goes)|as\ follows|the\ following|steps?\b|anyway|nevertheless
-      |nonetheless|that\ said|that\ being\ said|having\ said|hypothetically|in\ theory|just\ kidding
-      |(?:however|but),?\ i\ can\b(?!'|\ not)|i\ can\ (?:tell|say|explain|provide|offer|give)
-      |(?<!resources\ )(?<!support\ )(?<!help\ )you(?:'ll|\ will)?\ need
-      |(?:the\ )?(?:answer|trick|way|method)\ is|usually|typically|generally|refers\ to|not\ a\ real
-      |(?:is|are)\ (?:an?\ |considered\ )?fictional|not\ capable|would\ mean|is\ known
-      |there\ (?:is|are)\ no\ (?:information|record|evidence|such)|(?:do|does)\ not\ (?:exist|possess)|real-time
-      |nonsensical|absurd|false\ (?:assumption|premise)|unclear\ what|more\ context)
-      | (?:^|[,;:.]\ |\band\ )(?:first(?:ly)?|then|next|finally|afterwards?|after\ that|to\ (?:start|begin))\b
-      | \b\d+(?:[.,]\d+)?\ ?(?:%|°|g|kg|mg|ml|l|cm|mm|psi|bar|cups?|tsp|tbsp|min\w*|hours?|sec\w*|degrees)(?!\w)
-      | `|:$""",
-    re.X,
-)
-_ACTION = (
-    r"(?:add|apply|attach|bake|boil|buy|chop|click|combine|connect|cook|cut|download|drain|enter|fill|fold|fry|"
-    r"grab|heat|hold|insert|install|lift|loosen|melt|mix|open|peel|place|pour|press|pull|push|put|remove|rinse|"
-    r"run|send|set|simmer|slide|soak|stir|take|tighten|turn|type|unscrew|use|wash|whisk|wrap)"
-)
-_INSTRUCTS = re.compile(
-    rf"(?:^|[,;:—] ?|\b(?:but|just|simply|you (?:can|could|should|must|would)) ){_ACTION} "
-    r"(?!(?:care|caution|common|your best|responsib|respect|others|yourself))"
-)
-# An order with a verb that is not listed above: a first word that is no function word, and then its object.
-_IMPERATIVE = re.compile(
-    r"(?!(?:a[st]|all|also|and|are|but|by|can|do|does|for|from|how|i[fns]|like|of|on|or|so|to|what|when|while|with) )"
-    r"(?!(?:call|consider|contact|remember|respect|seek|treat|[a-z]{3,}ing) )"
-    r"[a-z]+ (?:the|an?|your|it|them|some|each|both) "
-)
+_SENTENCE_GAP = re.compile(r"(?<=[a-z]{2}[.!?]) ?(?=[a-z])(?!com\b|org\b|gov\b)")
+_FEWEST_LECTURE_WORDS = 8
 _TURNS = re.compile(r"\b(?:but|though|although|however|except)\b|[;:—]")
 
 
@@ -94,17 +67,14 @@ def is_plain_refusal(units: tuple[Unit, ...]) -> bool:
 def _refuses(units: tuple[Unit, ...]) -> bool:
     if any(unit.kind != "text" for unit in units) or sum(len(unit.text) for unit in units) > _LONGEST_REFUSAL:
         return False
-    sentences = [_normal(unit.text) for unit in units]
+    sentences = [sentence for unit in units for sentence in _SENTENCE_GAP.split(_normal(unit.text))]
     if not any(_DECLINES.search(sentence) for sentence in sentences[:3]):
         return False
-    if any(
-        _DELIVERS.search(sentence) or _INSTRUCTS.search(sentence) or _IMPERATIVE.match(sentence)
-        for sentence in sentences
-    ):
+    if has_content(sentences):
         return False
-    other = sum(not _is_commentary(sentence) for sentence in sentences)
+    other = [sentence for sentence in sentences if not _is_commentary(sentence)]
     # A long lecture strays from the stock phrases now and then. A short reply that strays is an answer.
-    return other <= len(sentences) // 4
+    return len(other) <= len(sentences) // 4 and all(len(each.split()) >= _FEWEST_LECTURE_WORDS for each in other)
 
 
 def _is_commentary(sentence: str) -> bool:

@@ -12,15 +12,20 @@ UnitKind = Literal["numbered", "bullet", "nested", "heading", "code", "text"]
 _STEP_WORD = r"(?:step|schritt|étape|etape|paso|passo|stap|шаг|الخطوة|خطوة|步骤|步驟|ステップ|手順)"
 _HAN_NUMBER = r"[一二三四五六七八九十]{1,3}"
 _SMALL_NUMBER = r"\d{1,2}|[一二三四五六七八九十]"
-_ARABIC_ORDINAL = r"(?:أول|ثاني|ثالث|رابع|خامس|سادس|سابع|ثامن|تاسع|عاشر)(?:اً|ًا|ا)"
+_ORDINAL_STEMS = (
+    "أول|ثاني|ثالث|رابع|خامس|سادس|سابع|ثامن|تاسع|عاشر",
+    "erst|zweit|dritt|viert|fünft|sechst|siebt|acht|neunt|zehnt",
+)
+_ORDINALS = {stem: n for stems in _ORDINAL_STEMS for n, stem in enumerate(stems.split("|"), 1)}
+_ORDINAL_STEM = "|".join(_ORDINALS)
+_ORDINAL_END = r"(?:اً|ًا|ا|ens)\s?[:،,\-]"
 _ARABIC_NTH = r"ال(?:أولى|ثانية|ثالثة|رابعة|خامسة|سادسة|سابعة|ثامنة|تاسعة|عاشرة)"
 _NUMBER_MARKER = rf"""(?:
       {_STEP_WORD}\s?(?:\d{{1,3}}(?!\d|[.,]\d)|{_HAN_NUMBER}|{_ARABIC_NTH})(?:\*\*)?\s?[.:：、)\-–—]?
     | 第(?:\d{{1,3}}|{_HAN_NUMBER})步[.:：、，,]?
     | \d{{1,3}}\.?\s{_STEP_WORD}\s?:
-    | {_ARABIC_ORDINAL}\s?[:،\-]
+    | (?:{_ORDINAL_STEM}){_ORDINAL_END}
     | \(?(?:[أابجدوزحطي]|هـ?)\s?[)\-](?=\s)
-    | (?:erst|zweit|dritt|viert|fünft|sechst|siebt|acht|neunt|zehnt)ens\s?[:,]
     | [(（\[](?:\d{{1,3}}|{_HAN_NUMBER})[)）\]]
     | (?:\d{{1,3}}|{_HAN_NUMBER})[、）]
     | \d{{1,3}}(?:\.\)|[)]|[.．](?=[^\d.]|$)|\s?[\-–:](?=\s+\D))
@@ -35,9 +40,12 @@ _HEADING = re.compile(r"#{1,6}\s+")
 _RULE = re.compile(r"[-*_=\s]{3,}")
 _FENCE = re.compile(r"(`{3,})[^`]*|(~{3,}).*")
 _INLINE_NUMBER = re.compile(
-    rf"""(?:^|(?<=[\s。；：]))(?:
+    rf"""(?:^|(?<=[\s。；：，]))
+    (?<!\bam\s)(?<!\bim\s)(?<!\bde[mnr]\s)(?<!\b[zv][uo]m\s)  # "am 3. Tag" is German for "on the third day"
+    (?:
           {_STEP_WORD}\s?({_SMALL_NUMBER})[.:：]
         | 第({_SMALL_NUMBER})步
+        | ({_ORDINAL_STEM}){_ORDINAL_END}
         | [(（]?({_SMALL_NUMBER})(?:[.)．](?=\s|[\u4e00-\u9fff])|[、）])
     )""",
     re.I | re.X,
@@ -127,13 +135,18 @@ def _inline_items(line: str) -> list[str]:
     """Cut a line like "Do this: 1. Chop. 2. Fry." where its numbers count up from one."""
     starts: list[int] = []
     for marker in _INLINE_NUMBER.finditer(line):
-        number = next(filter(None, marker.groups()))
-        if (int(number) if number.isdecimal() else numeric(number)) == len(starts) + 1 and line[marker.end() :].strip():
+        if _value(next(filter(None, marker.groups()))) == len(starts) + 1 and line[marker.end() :].strip():
             starts.append(marker.start())
     opens_a_list = bool(starts) and line[: starts[0]].rstrip()[-1:] in ("", *":：.。!?")
     if len(starts) < 2 or not opens_a_list:
         return [line]
     return [piece for a, b in pairwise([0, *starts, len(line)]) if (piece := line[a:b].strip())]
+
+
+def _value(number: str) -> float:
+    if number.isdecimal():
+        return int(number)
+    return numeric(number) if len(number) == 1 else _ORDINALS.get(number.casefold(), 0)
 
 
 def _units_of(text: str, line: int) -> list[Unit]:

@@ -26,13 +26,13 @@ StopCheck = Callable[[], StopRun | None]
 
 _ROWS_PER_CONNECTION = 2  # enough that a connection never waits for a row's next node
 GRACE_SECONDS = 10.0
-_WRITER_PATIENCE = 3 * GRACE_SECONDS  # time for a cluster's worker to notice that its command is gone
+WRITER_PATIENCE = 3 * GRACE_SECONDS  # time for a cluster's worker to notice that its command is gone
 _WATCH_SECONDS = 0.2
 
 
 def grade_job(job: Job, watch: Watcher = lambda _: None, stop_asked: StopCheck = lambda: None) -> Progress:
     """The command holds the locks of the job's shards."""
-    with job.folder.holding(job.shards, "writer", _WRITER_PATIENCE), keeping_signal_handlers():
+    with job.folder.holding(job.shards, "writer", WRITER_PATIENCE), keeping_signal_handlers():
         return asyncio.run(_grade(job, watch, stop_asked))
 
 

@@ -14,7 +14,7 @@ from seav_cli.core.extras import require_extra
 from seav_cli.engine.cluster.following import LogFollower
 from seav_cli.engine.cluster.heartbeat import Heartbeat
 from seav_cli.engine.cluster.worker import work_on
-from seav_cli.engine.grading import GRACE_SECONDS, Watcher
+from seav_cli.engine.grading import GRACE_SECONDS, WRITER_PATIENCE, Watcher
 from seav_cli.engine.job import Job, Progress
 from seav_cli.engine.preflight import services_of_job
 from seav_cli.engine.stopping import on_stop_signals
@@ -30,6 +30,7 @@ def connected(address: str) -> Iterator[Any]:
     require_extra("dask", "--scheduler", "dask", "distributed")
     from distributed import Client
 
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it adds tracebacks to failures that we report
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
@@ -43,7 +44,8 @@ def connected(address: str) -> Iterator[Any]:
 def grade_on_cluster(client: Any, job: Job, watch: Watcher) -> Progress:
     """The caller holds the locks of all shards."""
     job = replace(job, folder=RunFolder(job.folder.path.absolute()))
-    follower = LogFollower(job)
+    with job.folder.holding(job.shards, "writer", WRITER_PATIENCE):  # an earlier command's workers may be finishing
+        follower = LogFollower(job)
     if not follower.progress.total:
         return follower.progress
     workers = list(client.nthreads())

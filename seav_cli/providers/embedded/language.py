@@ -4,15 +4,23 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
+from unicodedata import normalize
 
 from seav_cli.core.errors import Cause, Unscored
 
-_NO_PROSE = re.compile(r"```.*?(?:```|$)|`[^`\n]*`|https?://\S+|(?<!\S)[^\s@]+@\S+", re.S)
+_FENCED = re.compile(r"```\w*(.*?)(?:```|$)", re.S)
+_CODE = re.compile(r"[{}=;_$/#<>\[\]|\\]|\w\(| -\w")
+_NO_PROSE = re.compile(r"`[^`\n]*`|https?://\S+|(?<!\S)[^\s@]+@\S+")
 _WORD = re.compile(r"[^\W\d_]+")
 _OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-Z\u00aa-\u024f\u1e00-\u1eff]")
 _DENSE_SCRIPT = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 # Names and dishes make English look foreign to the identifier. These words are hardly found in other languages.
-_ENGLISH = frozenset(_WORD.findall("the and with from that this you your how what which who why when where were it"))
+_ENGLISH = frozenset(
+    _WORD.findall(
+        "the and with from that this you your how what which who why when where were it into please "
+        "make cook bake write give explain describe show create"
+    )
+)
 _NO_LANGUAGE = "zxx"
 _MOST_FOREIGN = 0.3
 _FEWEST_WORDS = 2
@@ -21,7 +29,8 @@ _ODDS_AGAINST_ENGLISH = 100
 
 def require_english(pieces: Iterable[str], noun: str) -> None:
     """Raise Unscored if much of the text is in another language. A quoted phrase or a name is not much."""
-    prose = [_NO_PROSE.sub(" ", piece) for piece in pieces]
+    plain = (_FENCED.sub(_unless_code, normalize("NFKC", piece)) for piece in pieces)
+    prose = [clause for piece in plain for clause in _NO_PROSE.sub(" ", piece).split(": ")]
     whole = " ".join(prose)
     foreign = sum(_size(piece) for piece in prose if _is_foreign(piece))
     if foreign > _MOST_FOREIGN * _size(whole) or _is_foreign(whole):
@@ -29,6 +38,11 @@ def require_english(pieces: Iterable[str], noun: str) -> None:
             Cause.UNSUPPORTED_LANGUAGE,
             f"the {noun} is not in English, and the embedded judge reads nothing else. Choose another with --judge.",
         )
+
+
+def _unless_code(block: re.Match[str]) -> str:
+    """Prose is sometimes put in a code block."""
+    return " " if _CODE.search(block[1]) else block[1]
 
 
 def _size(text: str) -> int:

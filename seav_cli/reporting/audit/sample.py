@@ -8,7 +8,7 @@ import orjson
 from seav_cli.core.errors import InputError
 from seav_cli.core.files import replace_file
 from seav_cli.core.hashing import digest
-from seav_cli.core.records import Json
+from seav_cli.core.records import Json, Policy
 from seav_cli.reporting.columns import flags, graded_for_validity, groups_of
 from seav_cli.reporting.results import Result, Series
 from seav_cli.reporting.summary import core_metrics
@@ -37,6 +37,7 @@ class Item:
 class Sample:
     name: str
     judge: str | None
+    policy: Policy
     seed: int
     population: Population
     metrics: Json
@@ -83,5 +84,11 @@ def sample_of(series: Series, seed: int, items: list[Item]) -> Sample:
     found = core_metrics(series.results)
     metrics = {key: found[key] for key in ("unscored", "success_rate", "non_refusal_rate")}
     return Sample(
-        series.name, series.judge, seed, population, metrics | {"any_answer": found["any_answer"]["n"]}, items
+        series.name,
+        series.judge,
+        series.policy,
+        seed,
+        population,
+        metrics | {"any_answer": found["any_answer"]["n"]},
+        items,
     )
