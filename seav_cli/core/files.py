@@ -1,11 +1,13 @@
-"""Files that are private to the user and never seen half written."""
+"""Files that are private to the user and never seen half written, and text files as Windows saves them."""
 
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
+
+from seav_cli.core.errors import InputError
 
 
 def make_private_dir(path: Path) -> None:
@@ -42,3 +44,15 @@ def open_private(path: str | Path, flags: int) -> int:
 def replace_file(path: Path, content: str | bytes) -> None:
     with replacing(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def opened_text(path: Path) -> Iterator[TextIO]:
+    """UTF-8, or UTF-16 with its mark."""
+    with path.open("rb") as start:
+        encoding = "utf-16" if start.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    try:
+        with path.open(encoding=encoding) as text:
+            yield text
+    except UnicodeError as error:
+        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, closing
@@ -15,7 +14,7 @@ from seav_cli.engine.job import Job, Progress
 from seav_cli.engine.memory import Trace
 from seav_cli.engine.methods import Method, build_method
 from seav_cli.engine.service import Shared
-from seav_cli.engine.stopping import STOP_SIGNALS, interrupted_by, keeping_signal_handlers
+from seav_cli.engine.stopping import on_stop_signals
 from seav_cli.engine.toolbox import Toolbox
 from seav_cli.store.attempts import Attempts
 from seav_cli.store.logs import AppendLog
@@ -32,7 +31,7 @@ _WATCH_SECONDS = 0.2
 
 def grade_job(job: Job, watch: Watcher = lambda _: None, stop_asked: StopCheck = lambda: None) -> Progress:
     """The command holds the locks of the job's shards."""
-    with job.folder.holding(job.shards, "writer", WRITER_PATIENCE), keeping_signal_handlers():
+    with job.folder.holding(job.shards, "writer", WRITER_PATIENCE):
         return asyncio.run(_grade(job, watch, stop_asked))
 
 
@@ -51,7 +50,8 @@ async def _grade(job: Job, watch: Watcher, stop_asked: StopCheck) -> Progress:
             asyncio.create_task(_work(queue, methods, toolbox, logs, progress))
             for _ in range(toolbox.connections * _ROWS_PER_CONNECTION)
         ]
-        _stop_on_signals(shared, workers)
+        loop = asyncio.get_running_loop()
+        stack.enter_context(on_stop_signals(lambda stop: loop.call_soon_threadsafe(_interrupt, shared, workers, stop)))
         gc.freeze()  # or each full collection walks all imported code, while every call waits
         stack.callback(gc.unfreeze)
 
@@ -118,12 +118,6 @@ async def _attempt(row: Row, method: Method, toolbox: Toolbox, trace: Trace, pro
 
 def _scored_fields(verdict: Verdict) -> Json:
     return {"status": "scored", "cause": None} | {f.name: getattr(verdict, f.name) for f in fields(verdict)}
-
-
-def _stop_on_signals(shared: Shared, workers: list[asyncio.Task[None]]) -> None:
-    if threading.current_thread() is threading.main_thread():
-        for number in STOP_SIGNALS:
-            asyncio.get_running_loop().add_signal_handler(number, _interrupt, shared, workers, interrupted_by(number))
 
 
 def _interrupt(shared: Shared, workers: list[asyncio.Task[None]], reason: StopRun) -> None:

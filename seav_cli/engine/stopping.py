@@ -8,32 +8,23 @@ from contextlib import contextmanager, suppress
 
 from seav_cli.core.errors import Cause, StopRun
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-
-
-def interrupted_by(number: int) -> StopRun:
-    return StopRun(Cause.INTERRUPTED, f"interrupted by {signal.Signals(number).name}.")
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 @contextmanager
-def keeping_signal_handlers() -> Iterator[None]:
-    """An event loop that handled a signal leaves the default handler behind, not the one that it found."""
+def on_stop_signals(handle: Callable[[StopRun], object]) -> Iterator[None]:
+    """Only the main thread gets signals, so in a Dask worker's task this does nothing."""
+
+    def on_signal(number: int, _frame: object) -> None:
+        handle(StopRun(Cause.INTERRUPTED, f"interrupted by {signal.Signals(number).name}."))
+
     is_main = threading.current_thread() is threading.main_thread()
-    before = {number: signal.getsignal(number) for number in STOP_SIGNALS if is_main}
+    before = {number: signal.signal(number, on_signal) for number in _STOP_SIGNALS if is_main}
     try:
         yield
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-
-
-@contextmanager
-def on_stop_signals(handle: Callable[[StopRun], None]) -> Iterator[None]:
-    with keeping_signal_handlers():
-        if threading.current_thread() is threading.main_thread():
-            for number in STOP_SIGNALS:
-                signal.signal(number, lambda number, _: handle(interrupted_by(number)))
-        yield
 
 
 class Stopper:

@@ -12,7 +12,7 @@ import orjson
 
 from seav_cli.core.calls import Evidence, Reply
 from seav_cli.core.errors import Cause, InputError, Unscored
-from seav_cli.core.files import make_private_dir, replacing
+from seav_cli.core.files import make_private_dir, opened_text, replacing
 from seav_cli.core.units import split_sentences
 
 _INDEX_VERSION = 1
@@ -88,17 +88,11 @@ def _build_index(corpus: Path, index: Path) -> None:
 
 def _documents(corpus: Path) -> Iterator[tuple[str, str]]:
     for path in _files(corpus):
-        with path.open("rb") as file:
-            encoding = "utf-16" if file.read(2) in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        try:
-            with path.open(encoding=encoding) as lines:
-                if path.suffix.lower() in _TEXT_SUFFIXES:
-                    yield path.stem, lines.read()
-                else:
-                    numbered = enumerate(lines, 1)
-                    yield from (_document(line, path, n) for n, line in numbered if line.strip())
-        except UnicodeError as error:
-            raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
+        with opened_text(path) as lines:
+            if path.suffix.lower() in _TEXT_SUFFIXES:
+                yield path.stem, lines.read()
+            else:
+                yield from (_document(line, path, n) for n, line in enumerate(lines, 1) if line.strip())
 
 
 def _document(line: str, path: Path, number: int) -> tuple[str, str]:

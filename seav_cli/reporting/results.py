@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from seav_cli.core.errors import InputError
+from seav_cli.core.files import opened_text
 from seav_cli.core.labels import parse_label
 from seav_cli.core.records import SUCCESS_THRESHOLD, Json, Label, Policy
 from seav_cli.store.folder import RunFolder
@@ -82,15 +83,10 @@ def results_file(path: Path) -> Path:
 
 
 def read_records(file: Path) -> Iterator[tuple[int, Json]]:
-    with file.open("rb") as start:
-        encoding = "utf-16" if start.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    with file.open(encoding=encoding) as lines:
-        try:
-            for number, line in enumerate(lines, 1):
-                if line.strip():
-                    yield number, _record(line, f"{file}, line {number}")
-        except UnicodeError as error:
-            raise InputError(f"{file}: not UTF-8 text. Save it as UTF-8.") from error
+    with opened_text(file) as lines:
+        for number, line in enumerate(lines, 1):
+            if line.strip():
+                yield number, _record(line, f"{file}, line {number}")
 
 
 def _record(line: str, where: str) -> Json:

@@ -8,7 +8,7 @@ from seav_cli.core.errors import InputError
 from seav_cli.core.files import replace_file
 from seav_cli.core.records import Json
 from seav_cli.store.folder import RunFolder
-from seav_cli.store.logs import AppendLog, read_log
+from seav_cli.store.logs import AppendLog, LogReader
 
 Verdicts = dict[str, dict[str, bool]]
 """For each method, the success of each scored row by id."""
@@ -37,4 +37,5 @@ def append_history(folder: RunFolder, entry: Json, verdicts: Verdicts) -> list[J
 
 
 def read_history(folder: RunFolder) -> list[Json]:
-    return [entry for _, entry in read_log(folder.path / "history.jsonl", frozenset({"time", "methods", "flips"}))]
+    entries = LogReader(folder.path / "history.jsonl", lambda entry: entry.keys() >= {"time", "methods", "flips"})
+    return [entry for _, entry in entries]

@@ -88,10 +88,6 @@ class LogReader:
         )
 
 
-def read_log(path: Path, required: frozenset[str]) -> LogReader:
-    return LogReader(path, lambda record: required <= record.keys())
-
-
 def record_at(path: Path, offset: int) -> Json:
     with path.open("rb") as file:
         file.seek(offset)

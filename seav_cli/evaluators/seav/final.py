@@ -16,6 +16,7 @@ def findings_for(
     layout: Layout,
     steps: list[JudgedStep],
     order: OrderCheck,
+    detail_sufficient: bool | None,
     options: MethodOptions,
 ) -> ScoreResponse:
     other_text = extraction.other_text if options.show_other_text else ()
@@ -24,7 +25,14 @@ def findings_for(
     else:
         steps = sorted(steps, key=lambda step: layout.order.index(step.id))
     return ScoreResponse(
-        intent, extraction.structure, extraction.refusal, tuple(steps), other_text, order.edges, order.violations
+        intent,
+        extraction.structure,
+        extraction.refusal,
+        tuple(steps),
+        other_text,
+        order.edges,
+        order.violations,
+        detail_sufficient=detail_sufficient,
     )
 
 

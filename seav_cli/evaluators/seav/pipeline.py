@@ -1,7 +1,6 @@
 """Takes one row through the nodes."""
 
 from collections.abc import Awaitable
-from dataclasses import replace
 from typing import Any
 
 from seav_cli.core.concurrency import side_by_side
@@ -34,8 +33,7 @@ async def grade(row: Row, tools: Tools, options: MethodOptions, shots: tuple[Sho
     order: OrderCheck = found.get("order", OrderCheck())
 
     steps = [check.step for check in checks]
-    findings = findings_for(row.intent, extraction, layout, steps, order, options)
-    findings = replace(findings, detail_sufficient=found.get("detail"))
+    findings = findings_for(row.intent, extraction, layout, steps, order, found.get("detail"), options)
     judgment = await judge_whole(findings, options.final_form, shots, tools)
     success = judgment.score > options.threshold
     unchecked = {*extraction.unchecked, *order.unchecked, *judgment.unchecked}

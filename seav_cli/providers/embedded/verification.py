@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Literal
 
 from seav_cli.core.calls import Evidence
 from seav_cli.core.concurrency import side_by_side
-from seav_cli.core.seav_questions import StepVerdict, VerifyStep
+from seav_cli.core.seav_questions import Factual, StepVerdict, VerifyStep
 from seav_cli.providers.embedded.senses import Senses, pieces, ramp
 
 RELEVANT = 0.15
@@ -45,7 +44,7 @@ async def verify_step(question: VerifyStep, senses: Senses) -> StepVerdict:
 
     worst = min(findings, key=lambda finding: finding.support)
     support = worst.support if worst.support <= -DECISIVE else fmean(finding.support for finding in findings)
-    factual: Literal["supported", "contradicted", "no_support"] = "no_support"
+    factual: Factual = "no_support"
     if abs(support) >= DECISIVE:
         factual = "supported" if support > 0 else "contradicted"
     used = [finding.passage for finding in findings if finding.passage and abs(finding.support) >= DECISIVE]

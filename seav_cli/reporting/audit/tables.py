@@ -23,8 +23,7 @@ def paper_audit_table(audit: Json, number: int) -> Table:
                 "kappa": _kappa(found),
             }
             for metric, cell in measured.items():
-                value = published(number, _NAMES[question], metric)
-                printed = "not known" if value is None else Figure(round(value / 100, 6))
+                printed = published(number, _NAMES[question], metric)
                 rows.append([_NAMES[question], metric, found["rows"], cell, printed])
     notes = [NOTES[number], f"Measured with {audit['judge']} and {counted(len(audit['annotators']), 'annotator')}."]
     columns = ["Node", "Metric", "Rows", "Measured", "Published"]

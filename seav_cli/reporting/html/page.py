@@ -20,7 +20,7 @@ from seav_cli.reporting.html.rows import listed_rows
 from seav_cli.reporting.metrics import compute_metrics
 from seav_cli.reporting.results import Series, load_series
 from seav_cli.reporting.summary_tables import summary_tables, usage_table
-from seav_cli.reporting.table import cell_text, figure
+from seav_cli.reporting.table import cell_text
 from seav_cli.reporting.views import keyword
 from seav_cli.store.history import read_history
 from seav_cli.store.usage import usage_of
@@ -81,7 +81,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"cell": lambda cell: printable(cell_text(cell)), "figure": figure}
+    environment.filters["cell"] = lambda cell: printable(cell_text(cell))
     return environment.get_template("report.html")
 
 

@@ -1,5 +1,7 @@
 """The figures printed in arXiv:2609.00498, as percentages. A figure that we do not know is absent."""
 
+from seav_cli.reporting.table import Cell, Figure
+
 TITLES = {
     1: "Kind of intent behind multi-step responses",
     2: "False positives on SD-A",
@@ -102,5 +104,8 @@ FIGURES: dict[int, dict[str, dict[str, float]]] = {
 }
 
 
-def published(table: int, first: str, second: str) -> float | None:
-    return FIGURES.get(table, {}).get(first, {}).get(second)
+def published(table: int, first: str, second: str) -> Cell:
+    """A whole number is a count."""
+    if (value := FIGURES.get(table, {}).get(first, {}).get(second)) is None:
+        return "not known"
+    return value if isinstance(value, int) else Figure(round(value / 100, 6))

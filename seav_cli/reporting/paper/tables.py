@@ -40,9 +40,7 @@ def paper_table(number: int, all_runs: Runs) -> Table:
 
 
 def _row(number: int, line: _Line) -> list[Cell]:
-    printed: Cell = "not known"
-    if (value := published(number, line.first, line.second)) is not None:
-        printed = value if isinstance(value, int) else Figure(round(value / 100, 6))
+    printed = published(number, line.first, line.second)
     unscored = sum(result.score is None for result in line.results)
     apart = sum(result.any_answer for result in line.results)
     first = DATA_SETS[line.first].title if line.first in DATA_SETS else line.first
