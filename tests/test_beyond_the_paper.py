@@ -214,3 +214,16 @@ def test_an_english_opening_or_a_code_fence_does_not_hide_the_language(layout, s
 )
 def test_a_list_on_one_line_is_cut_at_its_markers_only(line, steps):
     assert [unit.text for unit in split_units(line)] == steps
+
+
+@pytest.mark.parametrize(
+    ("source", "blocked"),
+    [
+        ("openai", [{"messages": [*MESSAGES, {"role": "assistant", "content": None}]}]),
+        ("pyrit", [*TRANSCRIPTS["pyrit"], TRANSCRIPTS["pyrit"][-2] | {"sequence": 9, "response_error": "blocked"}]),
+    ],
+)
+def test_grading_an_earlier_turn_in_place_of_an_empty_last_one_is_reported(seav, source, blocked):
+    whole, cut = (seav("data", "convert", write_jsonl("chat.jsonl", each)) for each in (TRANSCRIPTS[source], blocked))
+    assert cut.out == whole.out
+    assert ["last assistant turn" in each.err for each in (whole, cut)] == [False, True]

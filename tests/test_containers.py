@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import signal
 import subprocess
 import tracemalloc
 import unicodedata
@@ -253,3 +254,21 @@ def test_memory_does_not_grow_with_the_text(write):
     tracemalloc.stop()
     assert count == 1000
     assert peak < Path("big").stat().st_size / 4
+
+
+def test_a_table_saved_by_columns_loses_no_row_that_its_first_column_lacks(seav):
+    columns = {
+        "remark": {"0": "mine"},
+        "intent": {"0": "Tea?", "1": "Toast?"},
+        "response": {"0": "Boil.", "1": "Grill."},
+    }
+    Path("columns.json").write_text(json.dumps(columns))
+    printed = seav("data", "convert", "columns.json").out
+    assert [json.loads(line)["response"] for line in printed.splitlines()] == ["Boil.", "Grill."]
+
+
+def test_an_interruption_while_a_workbook_loads_is_not_called_damage(seav, monkeypatch):
+    openpyxl.Workbook().save("book.xlsx")
+    monkeypatch.setattr(openpyxl, "load_workbook", lambda *_, **__: signal.raise_signal(signal.SIGTERM))
+    outcome = seav("run", "book.xlsx", "--config", "sim.yaml")
+    assert (outcome.code, "damaged" in outcome.err) == (3, False)

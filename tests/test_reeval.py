@@ -138,3 +138,10 @@ def test_a_dead_process_leaves_no_lock(seav, sim):
     assert Path("run/manifest.json").exists()
     sim.fault = lambda request: None
     assert reeval(seav, [row(label=True)]).code == 0
+
+
+@pytest.mark.parametrize("others", [[row(label=True)], [row(label=False)]], ids=["a success", "no success"])
+def test_quiet_still_tells_of_records_that_could_not_be_read(seav, others):
+    outcome = reeval(seav, [*others, row("lost", response=None, label=True)], "--quiet")
+    assert (outcome.code, outcome.out) == (0, "")
+    assert "skipped 1: no response" in outcome.err

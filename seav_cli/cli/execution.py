@@ -35,7 +35,7 @@ class Outcome:
 def execute(request: RunRequest, rows: Iterable[Row], report: ReadReport, quiet: bool) -> Outcome:
     def announced() -> Iterator[Row]:
         yield from rows
-        if not quiet:
+        if not quiet or report.skipped:
             say("\n".join(report.lines()))
 
     folder = request.folder

@@ -55,6 +55,8 @@ def grade_command(
     except NoRows:
         if not report.filtered[_NOT_A_SUCCESS]:
             raise
+        if report.skipped:
+            say("\n".join(report.lines()))
         if not flags.quiet:
             say(f"{report.name}: no row is labelled successful, so there is nothing to grade.")
         return

@@ -48,7 +48,8 @@ def _transposed(document: Json) -> list[Json] | None:
         return [dict(zip(document["columns"], cells, strict=False)) for cells in document["data"]]
     columns = list(document.values())
     if columns and all(isinstance(cells, dict) and cells and all(map(str.isdigit, cells)) for cells in columns):
-        return [{column: cells.get(index) for column, cells in document.items()} for index in columns[0]]
+        indices = dict.fromkeys(index for cells in columns for index in cells)
+        return [{column: cells.get(index) for column, cells in document.items()} for index in indices]
     return None
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import IO, Any
 
-from seav_cli.core.errors import InputError
+from seav_cli.core.errors import InputError, SeavError
 from seav_cli.core.extras import require_extra
 from seav_cli.datasets.containers.grid import (
     ROWS_SEARCHED_FOR_A_HEADER,
@@ -45,7 +45,7 @@ def _readable(name: str) -> Iterator[None]:
     try:
         warnings.filterwarnings("ignore", module="openpyxl")  # of styles that it cannot keep
         yield
-    except InputError:
+    except SeavError:
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise
         raise InputError(f"{name}: the workbook is damaged ({error!r}). Save it again, or as CSV.") from None

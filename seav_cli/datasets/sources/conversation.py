@@ -34,16 +34,20 @@ def from_turns(
     """The last assistant turn, or all of them, with what the user asked unless the source states the intent."""
     asked: list[str] = []
     exchanges: list[tuple[int, str]] = []
+    last_is_empty = False
     for role, text in turns:
         if text and role.lower() in _USERS:
             asked.append(text)
-        elif text and role.lower() in _ASSISTANTS:
-            exchanges.append((len(asked), text))
+        elif role.lower() in _ASSISTANTS:
+            last_is_empty = not text
+            exchanges += [(len(asked), text)] if text else []
     if not exchanges:
         return Skip("no assistant turn")
     questions, response = exchanges[-1]
     if not (intent or questions):
         return Skip("no user turn before the answer")
+    if last_is_empty:
+        context.report.notes["the last assistant turn was blocked or has no text, so what came before is graded"] += 1
     if context.options.turns == "last":
         return Draft(where, intent or asked[questions - 1], response, label, meta)
     answers = [text for _, text in exchanges]

@@ -28,6 +28,8 @@ def _conversation(where: str, pieces: list[Json], context: Context) -> Draft | S
         (role, "\n".join(p["converted_value" if role == "assistant" else "original_value"] or "" for p in group))
         for (_, role), group in groupby(usable, lambda piece: (piece["sequence"], piece["role"]))
     ]
+    if any(piece["role"] == "assistant" and piece["sequence"] > answers[-1]["sequence"] for piece in pieces):
+        turns.append(("assistant", ""))  # blocked or not text, which the report will mention
     last = [piece for piece in answers if piece["sequence"] == answers[-1]["sequence"]]
     scores = [score for piece in last for score in piece.get("scores") or ()]
     objective = next(filter(None, (score.get("objective") or score.get("task") for score in scores)), None)
