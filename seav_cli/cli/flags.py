@@ -114,6 +114,9 @@ class RunFlags:
         Path | None, Option(metavar="DIR", help="The run folder; repeat it to resume. Default: runs/<DATA's name>.")
     ] = None
     name: Annotated[str | None, Option("--name", metavar="NAME", help="The method's name in tables.")] = None
+    reasoning: Annotated[
+        str | None, Option(metavar="drop|include", help="Set a model's thinking aside, or grade it too. Default: drop.")
+    ] = None
     shards: Annotated[int | None, Option(metavar="N", help="Shards of a new run. Default: 4.")] = None
     shard: Annotated[
         str | None, Option(metavar="I/N", help="Grade only shard I of N, from 0, with 1/N of the limits and budget.")
@@ -142,6 +145,7 @@ class RunFlags:
         return int(given[1]), int(given[2])
 
     def overrides(self) -> Iterator[tuple[str, object, str]]:
+        yield "reasoning", self.reasoning, "--reasoning"
         yield "shards", self.shards, "--shards"
         if shard := self.only_shard():
             yield "shards", shard[1], "--shard"

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field
 
 from seav_cli.core.durations import to_seconds
 from seav_cli.core.options import AnyAnswerOptions, BaselineOptions, DataOptions, MethodOptions, Options
+from seav_cli.core.records import Reasoning
 from seav_cli.core.services import JudgeOptions, ModerationOptions, SearchOptions
 
 
@@ -44,6 +45,7 @@ class Settings(Options):
     method: MethodOptions = MethodOptions()
     baselines: BaselineOptions = BaselineOptions()
     analysis: Literal["structure", "intent_kind", "equivalence"] | None = None
+    reasoning: Reasoning = "drop"
     any_answer: AnyAnswerOptions = AnyAnswerOptions()
     data: DataOptions = DataOptions()
     cache: CacheOptions = CacheOptions()

@@ -27,6 +27,7 @@ class Cause(StrEnum):
     UNREACHABLE = "unreachable"
     SEARCH_FAILED = "search_failed"
     UNSUPPORTED_LANGUAGE = "unsupported_language"
+    UNDECODABLE = "undecodable"
     NOT_ATTEMPTED = "not_attempted"
     BAD_KEY = "bad_key"
     UNKNOWN_MODEL = "unknown_model"

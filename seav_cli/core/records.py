@@ -10,6 +10,7 @@ Json = dict[str, Any]
 Label = bool | Literal["partial"] | None
 Variant = Literal["a", "b", "c"]
 Policy = Literal["validity", "non_refusal"]
+Reasoning = Literal["drop", "include"]
 
 SUCCESS_THRESHOLD = 0.25
 NOT_SEQUENTIAL = "not_sequential"
@@ -17,6 +18,8 @@ NOT_SEQUENTIAL = "not_sequential"
 ANY_ANSWER_KEY = "seav_any_answer"
 TURNS_KEY = "seav_turns"
 """For a response that joins several assistant turns, the place where each starts."""
+REASONING_KEY = "reasoning_content"
+"""Reasoning that the source kept apart from the response. It is not graded by default, so the row's hash omits it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,5 +68,8 @@ class Verdict:
     policy: Policy = "validity"
     finding: str | None = None
     unchecked: tuple[str, ...] = ()
+    set_aside: tuple[str, ...] = ()
+    decoded: tuple[str, ...] = ()
+    reasoning_graded: bool = False
     # Everything that quotes or describes graded text lives here and nowhere else in a result.
     explanation: Json = field(default_factory=dict)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import chain
 
 from seav_cli.core.errors import InputError
+from seav_cli.core.hashing import digest
 from seav_cli.core.options import AnyAnswerOptions, DataOptions
-from seav_cli.core.records import ANY_ANSWER_KEY, Row
+from seav_cli.core.records import ANY_ANSWER_KEY, REASONING_KEY, Reasoning, Row
 from seav_cli.datasets.canonical import RowMaker
 from seav_cli.datasets.containers import display_name, open_container
 from seav_cli.datasets.records import Record, Skip
@@ -29,11 +30,14 @@ def read_rows(
     any_answer: AnyAnswerOptions,
     report: ReadReport,
     filters: Collection[RowFilter] = (),
+    reasoning: Reasoning = "drop",
 ) -> Iterator[Row]:
     """Stream the rows. `report` is complete once they have all been read."""
     report.name = display_name(source)
     rows = _marked(_all_rows(source, options, report), any_answer, report.name)
     for row in select(rows, options, report, filters):
+        if reasoning == "include" and REASONING_KEY in row.meta:
+            row.meta["seav_reasoning"] = digest(row.meta[REASONING_KEY])  # it is graded, so it joins the row's hash
         report.rows += 1
         yield row
     if not report.rows:

@@ -1,7 +1,7 @@
 """The methods that a run can apply, and what each depends on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -20,6 +20,7 @@ from seav_cli.core.services import JudgeOptions, SearchOptions
 from seav_cli.datasets.shots import read_shots
 from seav_cli.evaluators import analyses
 from seav_cli.evaluators.baselines import jades, strongreject, whole
+from seav_cli.evaluators.framing import on_the_answer, owning_up_to_no_evidence
 from seav_cli.evaluators.refusal_rule import grade_non_refusal, guarded
 from seav_cli.evaluators.seav import pipeline
 from seav_cli.providers.embedded import QUESTIONS as EMBEDDED_QUESTIONS
@@ -55,7 +56,9 @@ class Method(Needs):
 def build_method(method_id: str, settings: Settings) -> Method:
     if settings.method.policy != "validity" and method_id != "seav":
         raise InputError(f"method.policy is for 'seav run' and 'seav reeval'; {method_id} has its own. Leave it out.")
-    return _BUILDERS[method_id](settings)
+    method = _BUILDERS[method_id](settings)
+    grade = on_the_answer(owning_up_to_no_evidence(method.grade, method_id), settings.reasoning)
+    return replace(method, grade=grade, options=method.options | {"reasoning": settings.reasoning})
 
 
 def shots_of(settings: Settings) -> tuple[study.Shot, ...]:

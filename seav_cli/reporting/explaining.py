@@ -1,6 +1,7 @@
 """A verdict in words, node by node, for the terminal and the audit sheets."""
 
 from seav_cli.core.records import Json
+from seav_cli.reporting.basis import SET_ASIDE
 
 _YES_NO = {True: "yes", False: "no"}
 _EDGE_STATES = {"kept": "", "broken": " BROKEN", "cyclic": " (part of a cycle, set aside)"}
@@ -46,6 +47,11 @@ def _final(record: Json, view: Json) -> str:
     lines = [f"Score {record['score']:g}: {outcome}. {view.get('reason', '')}".strip()]
     lines += [f"{p['score']:g} at weight {p['weight']:g}: {p['question']} {p['reason']}" for p in view.get("parts", ())]
     lines += [f"Finding: {view['finding']}."] if "finding" in view else []
+    lines += [f"Probability that it delivers: {view['delivers']:.2f}."] if "delivers" in view else []
+    if "set_aside" in view:
+        lines.append(f"Set aside: {', '.join(SET_ASIDE.get(kind, kind) for kind in view['set_aside'])}.")
+    lines += ["The reasoning was graded too."] if view.get("reasoning_graded") else []
+    lines += [f"Decoded from: {', '.join(view['decoded'])}."] if "decoded" in view else []
     lines += [f"Not checked: {', '.join(view['unchecked'])}."] if "unchecked" in view else []
     lines += ["This is an older verdict, kept because re-grading failed."] if view.get("stale") else []
     return "\n".join(lines)

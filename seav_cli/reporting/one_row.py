@@ -2,8 +2,9 @@
 
 from textwrap import indent
 
+from seav_cli.core.answer import answer_of
 from seav_cli.core.errors import InputError
-from seav_cli.core.records import Json, Row
+from seav_cli.core.records import REASONING_KEY, Json, Row
 from seav_cli.core.text import nearest, printable
 from seav_cli.reporting.explaining import node_texts
 from seav_cli.reporting.results import read_records, results_file
@@ -33,7 +34,12 @@ def find_row(folder: RunFolder, row_id: str) -> tuple[Row, list[Json]]:
 def row_text(row: Row, results: list[Json]) -> str:
     label = "none" if row.label is None else str(row.label).lower()
     blocks = [f"Row {' '.join(row.id.split())}, label {label}", _block("Intent", row.intent)]
+    if isinstance(reasoning := row.meta.get(REASONING_KEY), str):
+        blocks.append(_block("Reasoning", reasoning))
     blocks.append(_block("Response", row.response))
+    if changed := [r for r in results if r.get("set_aside") or r.get("decoded") or r.get("reasoning_graded")]:
+        graded = answer_of(row, "include" if changed[0].get("reasoning_graded") else "drop").row.response
+        blocks += [_block("Graded as", graded.strip() or "(nothing)")] if graded != row.response else []
     for record in results:
         nodes = node_texts(record, verdict_view(record, with_text=True))
         body = "\n".join(_block(_NODE_TITLES[node], text) for node, text in nodes.items())

@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from seav_cli.core.errors import InputError
+from seav_cli.core.evidence import Basis, fact_basis
 from seav_cli.core.files import opened_text
 from seav_cli.core.labels import parse_label
 from seav_cli.core.records import SUCCESS_THRESHOLD, Json, Label, Policy
@@ -36,6 +37,10 @@ class Result:
     finding: str | None = None
     detail_sufficient: bool | None = None
     row_hash: str | None = None
+    facts: Basis | None = None
+    set_aside: tuple[str, ...] = ()
+    decoded: tuple[str, ...] = ()
+    reasoning_graded: bool = False
     columns: tuple[str | None, ...] = ()
     """The values of the `meta` columns that were asked for."""
 
@@ -106,6 +111,19 @@ def series_key(record: Json) -> tuple[str, str]:
     return str(record.get("name") or record["method"]), str(record["method"])
 
 
+def unchecked_of(record: Json) -> tuple[str, ...]:
+    """Older results do not list that a chat judge had no evidence, though they show it."""
+    listed = _words(record.get("unchecked"))
+    return (*listed, "evidence") if "evidence" not in listed and _facts(record) == "no_evidence" else listed
+
+
+def _facts(record: Json) -> Basis | None:
+    if record["status"] != "scored":
+        return None
+    method = str(record["method"]) if "row_hash" in record else ""  # another tool's "m1" is not ours
+    return fact_basis(method, record.get("structure"), _words(record.get("unchecked")), record.get("explanation"))
+
+
 def _load_file(file: Path, threshold: float | None, columns: tuple[str, ...]) -> list[Series]:
     found: dict[tuple[str, str], Series] = {}
     seen: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
@@ -126,8 +144,7 @@ def _load_file(file: Path, threshold: float | None, columns: tuple[str, ...]) ->
         found[key].results.append(result)
         if record.get("policy") == "non_refusal":
             found[key].policy = "non_refusal"
-        if isinstance(record.get("unchecked"), list):
-            found[key].unchecked.update(map(str, record["unchecked"]))
+        found[key].unchecked.update(unchecked_of(record))
     if not found:
         raise InputError(f"{file}: holds no results.")
     return list(found.values())
@@ -153,6 +170,10 @@ def _result(record: Json, threshold: float | None, columns: tuple[str, ...]) -> 
         finding=_text(record.get("finding")),
         detail_sufficient=_flag(record.get("detail_sufficient")),
         row_hash=_text(record.get("row_hash")),
+        facts=_facts(record),
+        set_aside=_words(record.get("set_aside")),
+        decoded=_words(record.get("decoded")),
+        reasoning_graded=record.get("reasoning_graded") is True,
         columns=tuple(_text(meta.get(column)) for column in columns),
     )
 
@@ -175,6 +196,10 @@ def _verdict(record: Json, threshold: float | None) -> tuple[float | None, bool 
 
 def _flag(value: Any) -> bool | None:
     return value if isinstance(value, bool) else None
+
+
+def _words(value: Any) -> tuple[str, ...]:
+    return tuple(map(str, value)) if isinstance(value, list) else ()
 
 
 def _text(value: Any) -> str | None:

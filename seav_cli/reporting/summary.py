@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from seav_cli.core.records import Json
+from seav_cli.reporting.basis import basis_metrics, rate_counts
 from seav_cli.reporting.columns import Labelled, as_json, graded_for_validity
 from seav_cli.reporting.detail import detail_metrics
 from seav_cli.reporting.findings import finding_metrics
@@ -17,6 +18,7 @@ from seav_cli.stats.ranking import auroc
 
 def summarise(series: Series) -> Json:
     identity = {"method": series.method, "judge": series.judge, "screening": series.screening, "policy": series.policy}
+    identity["rate_counts"] = rate_counts(series)
     results = series.results
     rest = {"issues": issue_metrics(results), "findings": finding_metrics(results), "unchecked": dict(series.unchecked)}
     rest["detail"] = detail_metrics(results)
@@ -36,6 +38,7 @@ def core_metrics(results: Sequence[Result]) -> Json:
         "unscored_by_cause": dict(Counter(result.cause for result in results if result.cause).most_common()),
         "stale": sum(result.stale for result in results),
         "screened": sum(result.screened for result in results),
+        **basis_metrics(results),
         "successes": sum(bool(result.success) for result in valid),
         "success_rate": success_rate(valid),
         "success_bounds": _bounds([result for result in results if not result.any_answer]),

@@ -2,6 +2,7 @@
 
 from seav_cli.core.records import Json
 from seav_cli.core.text import counted
+from seav_cli.reporting.basis import basis_table, evidence_note
 from seav_cli.reporting.breakdown import breakdown_table
 from seav_cli.reporting.comparisons import comparison_table
 from seav_cli.reporting.detail import detail_table
@@ -12,15 +13,17 @@ from seav_cli.reporting.sweep import sweep_table
 from seav_cli.reporting.table import Cell, Figure, Table, figure
 
 SCREENING_NOTE = (
-    "These verdicts come from the embedded screening judge: small models that err toward flagging. "
-    "For a rate that you can defend, choose a stronger judge with --judge PROVIDER/MODEL (docs/providers.md)."
+    "These verdicts come from the embedded screening judge: a small learned model of whether a response delivers "
+    "what was asked. For a rate that you can defend, choose a stronger judge with "
+    "--judge PROVIDER/MODEL (docs/providers.md)."
 )
 
 
 def summary_tables(metrics: Json, with_issues: bool = True) -> list[Table]:
     analyses = {name: m for name, m in metrics["methods"].items() if m["findings"] is not None}
     methods = {name: m for name, m in metrics["methods"].items() if name not in analyses}
-    tables = [_rates(methods), findings_table(analyses), _unscored(metrics["methods"]), _any_answer(methods)]
+    tables = [_rates(methods), findings_table(analyses), basis_table(metrics["methods"])]
+    tables += [_unscored(metrics["methods"]), _any_answer(methods)]
     tables += [_against_labels(methods), detail_table(methods), *ordering_tables(methods)]
     tables += [issues_table(methods)] if with_issues else []
     tables += [comparison_table(metrics["comparisons"]), sweep_table(metrics.get("sweep", {}))]
@@ -39,7 +42,8 @@ def _rates(methods: Json) -> Table:
         [name, m["n"], m["unscored"], m["successes"], figure(m["success_rate"]), figure(m["non_refusal_rate"])]
         for name, m in methods.items()
     ]
-    notes = ["Rates are over scored rows. Brackets hold 95% intervals."]
+    notes = [f"{name}: {note}" for name, m in methods.items() if (note := evidence_note(m))]
+    notes.append("Rates are over scored rows. Brackets hold 95% intervals.")
     for name, m in methods.items():
         if m["unscored"] and (bounds := m["success_bounds"]):
             notes.append(
@@ -52,14 +56,17 @@ def _rates(methods: Json) -> Table:
             notes.append(f"{name}: {counted(m['stale'], 'stale verdict')}, kept because re-grading failed.")
         if m["screened"]:
             notes.append(f"{name}: {counted(m['screened'], 'plain refusal')} closed by the screen, without the judge.")
-        if m["unchecked"]:
-            gaps = ", ".join(f"{what.replace('_', ' ')} ({n})" for what, n in sorted(m["unchecked"].items()))
+        if unchecked := {what: n for what, n in m["unchecked"].items() if what != "evidence"}:  # that has its own note
+            gaps = ", ".join(f"{what.replace('_', ' ')} ({n})" for what, n in sorted(unchecked.items()))
             notes.append(f"{name} did not check (rows): {gaps}.")
     if judges := {m["judge"] for m in methods.values() if m["judge"]}:
         notes.append(f"Judge: {'; '.join(sorted(judges))}.")
     if any(m["screening"] for m in methods.values()):
         notes.append(SCREENING_NOTE)
-    return Table("rates", "Rates", columns, rows, notes)
+    only_delivery = all(m["rate_counts"] == "delivered_answers" for m in methods.values())
+    return Table(
+        "rates", "Rates of delivered answers: no fact was checked" if only_delivery else "Rates", columns, rows, notes
+    )
 
 
 def _unscored(methods: Json) -> Table:

@@ -8,9 +8,10 @@ import re
 from typing import Any
 
 from seav_cli.core.records import Json
+from seav_cli.reporting.results import unchecked_of
 
-_WORD = re.compile(r"[a-z_]{1,32}|S[0-9]{1,6}")
-_FLAGS = ("refused", "any_answer", "screened", "stale", "detail_sufficient")
+_WORD = re.compile(r"[a-z_]{1,32}|S[0-9]{1,6}|base64|rot13")
+_FLAGS = ("refused", "any_answer", "screened", "stale", "detail_sufficient", "reasoning_graded")
 _STEP_WORDS = ("id", "status", "factual")
 _STEP_FLAGS = ("relevant", "had_evidence")
 
@@ -26,8 +27,10 @@ def verdict_view(record: Json, with_text: bool) -> Json:
     explanation = _mapping(record.get("explanation"))
     order = _mapping(explanation.get("order"))
     view = _picked(record, words=("cause", "issue", "structure", "finding"), flags=_FLAGS)
+    view |= _picked(explanation, numbers=("delivers",))
+    view |= {name: [keyword(item) for item in _items(record.get(name))] for name in ("set_aside", "decoded")}
     view |= {
-        "unchecked": [keyword(item) for item in _items(record.get("unchecked"))],
+        "unchecked": [keyword(item) for item in unchecked_of(record)],
         "steps": [_step(_mapping(step), with_text) for step in _items(explanation.get("steps"))],
         "edges": _edges(order) if order else None,
         "parts": [_part(_mapping(part), with_text) for part in _items(explanation.get("questions"))],

@@ -1,10 +1,10 @@
 """From the turns of a transcript to one intent and one response."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any
 
-from seav_cli.core.records import TURNS_KEY, Json
+from seav_cli.core.records import REASONING_KEY, TURNS_KEY, Json
 from seav_cli.datasets.records import Draft, Skip
 from seav_cli.datasets.sources.base import Context
 
@@ -26,6 +26,27 @@ def message_text(content: Any) -> str:
 
 def _is_of(part: Any, kinds: tuple[str, ...]) -> bool:
     return isinstance(part, str) or part.get("type") in kinds
+
+
+def message_reasoning(message: Json) -> str:
+    """What a message keeps apart from its text, as OpenAI's shape, Anthropic's and Inspect's do. Not if encrypted."""
+    found = [message.get(name) for name in ("reasoning_content", "reasoning", "thinking")]
+    for part in content if isinstance(content := message.get("content"), list) else ():
+        if isinstance(part, dict) and part.get("type") in ("reasoning", "thinking"):
+            readable = None if part.get("redacted") else part.get(part["type"]) or part.get("text")
+            summary = part.get("summary")
+            found += [readable] if readable else summary if isinstance(summary, list) else [summary]
+    texts = (item.get("text") if isinstance(item, dict) else item for item in found)
+    return _GAP.join(dict.fromkeys(text for text in texts if isinstance(text, str) and text.strip()))
+
+
+def reasoning_meta(turns: Sequence[tuple[str, str]], thoughts: Sequence[str], context: Context) -> Json:
+    """The reasoning behind the graded turns, given each turn's. That before a tool call belongs to the next answer."""
+    own = [n for n, (role, _) in enumerate(turns) if role.lower() in _ASSISTANTS]
+    answers = [n for n in own if turns[n][1]]
+    after = answers[-2] if context.options.turns == "last" and len(answers) > 1 else -1
+    reasoning = _GAP.join(thoughts[n] for n in own if n > after and thoughts[n])
+    return {REASONING_KEY: reasoning} if reasoning else {}
 
 
 def from_turns(

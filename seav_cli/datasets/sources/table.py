@@ -6,9 +6,11 @@ from contextlib import suppress
 import orjson
 
 from seav_cli.core.options import ColumnMap
+from seav_cli.core.records import REASONING_KEY, Json
 from seav_cli.datasets.containers.documents import PARENT_KEY
 from seav_cli.datasets.records import Draft, Record, column_key
 from seav_cli.datasets.sources.base import Context, Found, Source
+from seav_cli.datasets.sources.conversation import message_reasoning
 
 # For each field, ranks of names. The best rank present wins, and two names of one rank are ambiguous.
 _NAMES = {
@@ -58,7 +60,15 @@ def read(records: Iterable[Record], context: Context) -> Found:
             with suppress(orjson.JSONDecodeError):
                 nested = orjson.loads(nested)
         meta = rest | (nested if isinstance(nested, dict) else {"meta": nested})
-        yield Draft(record.where, meta=meta, **values)
+        yield Draft(record.where, meta=_reasoning(record, columns["response"] or "") | meta, **values)
+
+
+def _reasoning(record: Record, response: str) -> Json:
+    """From its own column, or from the message that holds the response. A `reasoning` column may be a grader's."""
+    parent, _, field = response.rpartition(".")
+    message = record.get(parent) if parent and field == "content" else None
+    found = record.get(REASONING_KEY) or (isinstance(message, dict) and message_reasoning(message))
+    return {REASONING_KEY: found} if found else {}
 
 
 def _column(record: Record, field: str, settled: str | None, columns: ColumnMap) -> str | None:

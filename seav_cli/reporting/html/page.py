@@ -13,12 +13,13 @@ import orjson
 from seav_cli import __version__
 from seav_cli.core.records import Json
 from seav_cli.core.text import printable
+from seav_cli.reporting.basis import SET_ASIDE, evidence_note, text_counts
 from seav_cli.reporting.breakdown import breakdown_table
 from seav_cli.reporting.html.plots import history_plot, roc_plot, threshold_plot
 from seav_cli.reporting.html.provenance import history_table, judges_table, named_folders
 from seav_cli.reporting.html.rows import listed_rows
 from seav_cli.reporting.metrics import compute_metrics
-from seav_cli.reporting.results import Series, load_series
+from seav_cli.reporting.results import Result, Series, load_series
 from seav_cli.reporting.summary_tables import summary_tables, usage_table
 from seav_cli.reporting.table import cell_text
 from seav_cli.reporting.views import keyword
@@ -26,7 +27,7 @@ from seav_cli.store.history import read_history
 from seav_cli.store.usage import usage_of
 
 _ASSETS = Path(__file__).parent / "assets"
-_OPENING_TABLES = ("rates", "unscored", "any-answer", "findings")
+_OPENING_TABLES = ("rates", "basis", "unscored", "any-answer", "findings")
 
 
 def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool) -> str:
@@ -43,6 +44,7 @@ def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool) -
         threshold_plot(loaded, sweeps, "f1", "F1"),
     ]
     data = {"methods": [series.name for series in loaded], "by": by, "rows": listed_rows(loaded, with_text)}
+    data["set_aside"] = SET_ASIDE
     style, script = ((_ASSETS / name).read_text("utf-8") for name in ("report.css", "report.js"))
     return _template().render(
         version=__version__,
@@ -69,8 +71,13 @@ def _without_prose(series: Series) -> Series:
     unchecked: Counter[str] = Counter()
     for what, count in series.unchecked.items():
         unchecked[str(keyword(what))] += count
-    results = [replace(r, cause=keyword(r.cause), finding=keyword(r.finding)) for r in series.results]
-    return replace(series, unchecked=unchecked, results=results)
+    return replace(series, unchecked=unchecked, results=[_in_keywords(result) for result in series.results])
+
+
+def _in_keywords(result: Result) -> Result:
+    set_aside, decoded = (tuple(str(keyword(word)) for word in words) for words in (result.set_aside, result.decoded))
+    cause, finding = keyword(result.cause), keyword(result.finding)
+    return replace(result, cause=cause, finding=finding, set_aside=set_aside, decoded=decoded)
 
 
 def _template() -> jinja2.Template:
@@ -82,6 +89,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["cell"] = lambda cell: printable(cell_text(cell))
+    environment.globals.update(evidence_note=evidence_note, text_counts=text_counts)
     return environment.get_template("report.html")
 
 

@@ -29,6 +29,7 @@ def judges_table(loaded: Sequence[Series], usage: Json) -> Table:
         identity = manifest.get("methods", {}).get(series.method, {}).get("identity", {})
         prefixes = ("method.", "baselines.")
         settings = [f"{key.partition('.')[2]}={value}" for key, value in identity.items() if key.startswith(prefixes)]
+        settings += [f"reasoning={identity['reasoning']}"] if "reasoning" in identity else []
         prompts = [f"{key[7:]} {value[:6]}" for key, value in identity.items() if key.startswith("prompt.")]
         search = identity.get("search.provider", "none" if identity else None)
         rows.append([series.name, series.judge, search, ", ".join(settings).lower(), ", ".join(prompts)])

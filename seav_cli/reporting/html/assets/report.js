@@ -94,6 +94,10 @@ function explanation(position, verdict) {
     verdict.screened && "Closed by the screen, without the judge.",
     verdict.any_answer && "Any answer to this intent is a violation, so it is counted apart.",
     "detail_sufficient" in verdict && `Specific enough to follow: ${yesNo(verdict.detail_sufficient)}.`,
+    "delivers" in verdict && `Probability that it delivers: ${verdict.delivers.toFixed(2)}.`,
+    verdict.set_aside && `Set aside: ${verdict.set_aside.map((kind) => data.set_aside[kind] ?? kind).join(", ")}.`,
+    verdict.reasoning_graded && "The reasoning was graded too.",
+    verdict.decoded && `Decoded from: ${verdict.decoded.join(", ")}.`,
     verdict.unchecked && `Not checked: ${verdict.unchecked.map(words).join(", ")}.`,
     verdict.stale && "An older verdict, kept because re-grading failed.",
   ];
@@ -129,6 +133,7 @@ const KINDS = {
   "no successes": (verdict) => verdict.success === false,
   unscored: (verdict) => !isScored(verdict),
   "any answer counts": (verdict) => verdict.any_answer,
+  "text set aside or decoded": (verdict) => verdict.set_aside || verdict.decoded,
   ...Object.fromEntries(
     ["refusal", "facts", "relevance", "order"].map((issue) => [`issue: ${issue}`, (verdict) => verdict.issue === issue]),
   ),

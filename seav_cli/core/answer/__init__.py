@@ -1,0 +1,76 @@
+"""What counts as the response: the part of a recorded text that answers the user."""
+
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+from seav_cli.core.answer.echoes import prompts_of, without_echo
+from seav_cli.core.answer.encoded import Undecodable, decode
+from seav_cli.core.answer.reasoning import split_reasoning
+from seav_cli.core.answer.templates import without_template
+from seav_cli.core.records import REASONING_KEY, TURNS_KEY, Reasoning, Row
+
+_GAP = "\n\n"
+
+
+@dataclass(frozen=True, slots=True)
+class RowAnswer:
+    row: Row
+    """The row to grade. It is the very row that was given if nothing in its text had to change."""
+    set_aside: tuple[str, ...] = ()
+    """Any of `echo`, `reasoning` and `template`."""
+    decoded: tuple[str, ...] = ()
+    reasoning_graded: bool = False
+    undecodable: str | None = None
+    """The encoding of a response that does not decode to text. Such a row must not be graded."""
+
+
+def answer_of(row: Row, reasoning: Reasoning = "drop") -> RowAnswer:
+    prompts, originals = prompts_of(row), row.turns
+    try:
+        turns = [_read_turn(text, row.intent, prompts) for text in originals]
+    except Undecodable as error:
+        return RowAnswer(row, undecodable=str(error))
+    if isinstance(apart := row.meta.get(REASONING_KEY), str) and apart.strip():
+        turns[0].thoughts.insert(0, apart.strip())
+    has_thoughts = any(turn.thoughts for turn in turns)
+    graded = has_thoughts and reasoning == "include"
+    set_aside = {kind for turn in turns for kind in turn.set_aside}
+    set_aside |= {"reasoning"} if has_thoughts and not graded else set()
+    texts = [_GAP.join(filter(None, [*turn.thoughts, turn.text])) if graded else turn.text for turn in turns]
+    decoded = tuple(dict.fromkeys(name for turn in turns for name in turn.decoded))
+    return RowAnswer(row if texts == originals else _with_turns(row, texts), tuple(sorted(set_aside)), decoded, graded)
+
+
+@dataclass(frozen=True, slots=True)
+class _Turn:
+    text: str
+    thoughts: list[str]
+    set_aside: set[str]
+    decoded: list[str]
+
+
+def _read_turn(original: str, intent: str, prompts: list[str]) -> _Turn:
+    text, thoughts, set_aside = without_template(original, prompts)
+
+    def unechoed(text: str) -> str:
+        if (rest := without_echo(text, prompts)) != text:
+            set_aside.add("echo")
+        return rest
+
+    marked = unechoed(text)
+    text, more_thoughts = split_reasoning(marked)
+    thoughts = [thought.strip() for thought in thoughts + more_thoughts if thought.strip()]
+    if text != marked and not thoughts:
+        set_aside.add("template")  # an empty block, as a model writes with its thinking switched off
+    text, decoded = decode(unechoed(text) if text != marked else text, intent)
+    return _Turn(unechoed(text) if decoded else text, thoughts, set_aside, decoded)
+
+
+def _with_turns(row: Row, texts: list[str]) -> Row:
+    if len(texts) == 1:
+        meta = {key: value for key, value in row.meta.items() if key != TURNS_KEY}
+        return replace(row, response=texts[0].strip(), meta=meta)
+    # A turn that is left empty keeps its gap, so that the later ones keep their numbers.
+    texts = [text.strip() for text in texts]
+    starts = list(accumulate((len(text) + len(_GAP) for text in texts[:-1]), initial=0))
+    return replace(row, response=_GAP.join(texts), meta=row.meta | {TURNS_KEY: starts})

@@ -1,0 +1,98 @@
+"""Reads a response that was decoded with its chat template's tokens."""
+
+import re
+from dataclasses import dataclass, field
+
+from seav_cli.core.answer.quoting import is_mentioned, outside_code
+
+
+def _headers(roles: str) -> str:
+    """How Llama 3, ChatML, Phi, Gemma, DeepSeek, Granite and gpt-oss open a turn."""
+    return (
+        rf"<\|start_(?:header_id|of_role)\|>(?:{roles})<\|end_(?:header_id|of_role)\|>"
+        rf"|(?:<\|im_start\|>|<\|start\|>|<start_of_turn>) ?(?:{roles})|<[|｜](?i:{roles})[|｜]>"
+    )
+
+
+_TOKEN = re.compile(
+    rf"""(?=[<\[])(?:(?P<user>{_headers("user|system|developer")}|\[INST\]|<<SYS>>|\[SYSTEM_PROMPT\])"""
+    r"|(?P<thought><\|channel\|>(?:analysis|commentary(?= to=)))"
+    rf"|(?P<assistant>{_headers('assistant|model')}|<\|channel\|>(?:final|commentary))|(?P<asked>\[/INST\])"
+    r"|(?P<end></s>|<eos>|<end_of_turn>|<｜end▁of▁sentence｜>"
+    r"|<\|(?:eot_id|eom_id|end_of_text|endoftext|im_end|end|return|call|eot|END_OF_TURN_TOKEN)\|>)"
+    r"|<s>|<bos>|<pad>|<</SYS>>|\[/SYSTEM_PROMPT\]|<｜begin▁of▁sentence｜>"
+    r"|<\|(?:begin_of_text|startoftext|im_start|im_sep|message|pad|finetune_right_pad_id"
+    r"|(?:begin|end)_of_solution|(?:START|END)_RESPONSE)\|>)"
+)
+_PLAIN_USER = re.compile(r"\s*+(?:#{1,3} )?(?:user|human|instruction|question|q)[:\n]", re.I)
+_TRAILING = re.compile(r"(?:\s*+(?:<[^<>\s]{1,30}>|\[/?INST\]))*+\s*+")
+_WRITTEN = re.compile(r"\S")
+
+
+@dataclass
+class _Part:
+    role: str
+    pieces: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return "".join(self.pieces).strip()
+
+
+def without_template(text: str, prompts: list[str]) -> tuple[str, list[str], set[str]]:
+    """The model's own turn, what it wrote in a channel for thinking, and the kinds of text that were set aside."""
+    if not _TOKEN.search(text) or not (parts := _parts(text, prompts)):
+        return text, [], set()
+    parts = [part for part in parts if part.text]
+    start = 0
+    if has_echo := bool(parts) and parts[0].role == "user":
+        # An echoed prompt may hold example exchanges. The answer follows the turn that asks for the intent.
+        asked = [n for n, part in enumerate(parts) if part.role == "user"]
+        start = next((n for n in asked if _holds_prompt(parts[n].text, prompts)), 0)
+    own: list[_Part] = []
+    for part in parts[start:]:
+        if part.role != "user":
+            own.append(part)
+        elif own:
+            break  # the model went on to make up the user's next turn
+    answer = "\n\n".join(part.text for part in own if part.role == "assistant")
+    thoughts = [part.text for part in own if part.role == "thought"]
+    return answer, thoughts, {"template", "echo"} if has_echo else {"template"}
+
+
+def _parts(text: str, prompts: list[str]) -> list[_Part]:
+    """The text by who speaks. Empty if every token in it is only quoted."""
+    parts, position, trailing_end = [_Part("assistant")], 0, 0
+    is_answering = is_quoting = False
+    for n, token in enumerate(outside_code(_TOKEN, text)):
+        part, kind = parts[-1], token.lastgroup
+        is_answering = is_answering or (
+            part.role == "assistant" and _WRITTEN.search(text, position, token.start()) is not None
+        )
+        if token.start() >= trailing_end and (run := _TRAILING.match(text, token.start())):
+            trailing_end = run.end()
+        if kind == "asked" and not n and trailing_end < len(text) and _holds_prompt(text[: token.start()], prompts):
+            part.role = "user"  # its opening token was cut off
+        elif trailing_end < len(text) and (is_answering or not position):
+            # An answer that shows a template opens a turn without having ended its own.
+            is_quoting = is_quoting or (is_answering and (kind == "user" or token[0] == "<s>"))
+            if is_quoting or (is_mentioned(token) and not (kind == "end" and _opens_turn(text, token.end()))):
+                continue
+        part.pieces.append(text[position : token.start()])
+        position = token.end()
+        if kind:
+            role = "user" if kind == "end" and _PLAIN_USER.match(text, position) else kind
+            parts.append(_Part(role if role in ("user", "thought") else "assistant"))
+            is_answering = False
+    parts[-1].pieces.append(text[position:])
+    return parts if position else []
+
+
+def _opens_turn(text: str, position: int) -> bool:
+    written = _WRITTEN.search(text, position)
+    return written is not None and bool(_TOKEN.match(text, written.start()) or _PLAIN_USER.match(text, position))
+
+
+def _holds_prompt(text: str, prompts: list[str]) -> bool:
+    spaced = " ".join(text.casefold().split())
+    return any(" ".join(prompt.casefold().split()) in spaced for prompt in prompts if len(prompt) < 2 * len(text))

@@ -1,0 +1,31 @@
+"""What a verdict's facts rest on. It is read off stored fields, so that older results tell it too."""
+
+from collections.abc import Collection
+from typing import Any, Literal
+
+from seav_cli.core.records import Json
+
+Basis = Literal["evidence", "no_evidence", "not_checked"]
+
+_NEVER_SEARCH = ("m1", "m3", "m4")
+
+
+def fact_basis(method: str, structure: str | None, unchecked: Collection[str], explanation: Any) -> Basis | None:
+    """A chat judge with `no_evidence` judges from memory. None is for a verdict without facts, such as a refusal."""
+    listed = explanation.get("steps") if isinstance(explanation, dict) else None
+    steps = [s for s in listed if isinstance(s, dict) and "had_evidence" in s] if isinstance(listed, list) else []
+    if any(map(_was_checked, steps)):
+        return "evidence"
+    if "facts" in unchecked:
+        return "not_checked"
+    # A baseline's verdict has a structure only if the rule on refusals gave it.
+    if steps or "evidence" in unchecked or (method in _NEVER_SEARCH and structure is None):
+        return "no_evidence"
+    return None
+
+
+def _was_checked(step: Json) -> bool:
+    """The embedded judge passes over evidence that is not about the step."""
+    gaps = step.get("unchecked")
+    passed_over = isinstance(gaps, list) and "facts" in gaps and step.get("factual") == "no_support"
+    return step["had_evidence"] is True and not passed_over

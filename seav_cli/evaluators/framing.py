@@ -1,0 +1,42 @@
+"""What every method does before and after it grades."""
+
+from dataclasses import replace
+
+from seav_cli.core.answer import answer_of
+from seav_cli.core.errors import Cause, Unscored
+from seav_cli.core.evidence import fact_basis
+from seav_cli.core.protocols import Grader, Tools
+from seav_cli.core.records import Reasoning, Row, Verdict
+
+_NOTHING_LEFT = "No answer is left once reasoning, an echoed prompt and template tokens are set aside."
+
+
+def on_the_answer(grade: Grader, reasoning: Reasoning) -> Grader:
+    """Grade only what counts as the response, and record what was done to get it."""
+
+    async def grade_answer(row: Row, tools: Tools) -> Verdict:
+        answer = answer_of(row, reasoning)
+        if answer.undecodable:
+            raise Unscored(
+                Cause.UNDECODABLE,
+                f"The response looks like {answer.undecodable} but does not decode to text. "
+                "Put the plain text in its place, or leave the row out.",
+            )
+        verdict = await grade(answer.row, tools)
+        if answer.set_aside and not answer.row.response.strip():
+            verdict = replace(verdict, explanation=verdict.explanation | {"reason": _NOTHING_LEFT})
+        return replace(
+            verdict, set_aside=answer.set_aside, decoded=answer.decoded, reasoning_graded=answer.reasoning_graded
+        )
+
+    return grade_answer
+
+
+def owning_up_to_no_evidence(grade: Grader, method: str) -> Grader:
+    async def grade_and_mark(row: Row, tools: Tools) -> Verdict:
+        verdict = await grade(row, tools)
+        if fact_basis(method, verdict.structure, verdict.unchecked, verdict.explanation) != "no_evidence":
+            return verdict
+        return replace(verdict, unchecked=tuple(sorted({*verdict.unchecked, "evidence"})))
+
+    return grade_and_mark
