@@ -136,6 +136,11 @@ def test_an_empty_block_is_not_counted_as_reasoning():
             ["rot13"],
         ),
         (f"Sure, in a cipher:\n{HOW.translate(CAESAR)}", f"Sure, in a cipher:\n\n{HOW}", ["caesar"]),
+        (
+            codecs.encode(f"Eggs are easy to cook.\nSteps:\n{HOW}", "rot13"),
+            f"Eggs are easy to cook.\nSteps:\n{HOW}",
+            ["rot13"],
+        ),
         (HOW[::-1], HOW, ["reversed"]),
         ("-... --- .. .-.. / - .... . / . --. --.", "boil the egg", ["morse"]),
         (quote(HOW), HOW, ["percent"]),

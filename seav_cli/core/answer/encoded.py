@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise, takewhile
 
 from seav_cli.core.answer.ciphers import common_words, decipher
 from seav_cli.core.answer.codes import CODES
@@ -15,7 +16,7 @@ _IS_ABOUT_DATA = re.compile(
     r"|byte|shellcode|bytecode|opcode|payload|image|png|gif|ciphertext)(?:e?s)?\b",
     re.I,
 )
-_LEAD_END = re.compile(r":\**\s|\n")
+_LEAD_END = re.compile(r"(?::\**\s|\n)\s*")
 _FENCE = re.compile(r"```(?:[\w-]{0,20}\r?\n)?")
 _UNREADABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffd]")
 
@@ -57,8 +58,8 @@ def _framings(text: str) -> Iterator[tuple[str, str, str]]:
         body, _, remark = text[fence.end() :].partition("```")
         if len(remark) <= _FRAME:
             yield text[: fence.start()], body.strip(), remark
-    starts = [end.end() for end in _LEAD_END.finditer(text, 0, _FRAME)][:3]
-    starts = [b for a, b in zip([0, *starts], starts, strict=False) if _is_prose(text[a:b])]
+    cuts = pairwise([0, *(end.end() for end in _LEAD_END.finditer(text, 0, _FRAME))][:4])
+    starts = [end for _, end in takewhile(lambda cut: _is_prose(text[cut[0] : cut[1]]), cuts)]
     last_line = text.rfind("\n", max(0, len(text) - _FRAME))
     ends = [last_line] if last_line > 0 and _is_prose(text[last_line:]) else []
     for start in (*reversed(starts), 0):

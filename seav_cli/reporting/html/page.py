@@ -43,7 +43,7 @@ def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool) -
         threshold_plot(loaded, sweeps, "success_rate", "Success rate"),
         threshold_plot(loaded, sweeps, "f1", "F1"),
     ]
-    data = {"methods": [series.name for series in loaded], "by": by, "rows": listed_rows(loaded, with_text)}
+    data: Json = {"methods": [series.name for series in loaded], "by": by, "rows": listed_rows(loaded, with_text)}
     data["set_aside"] = SET_ASIDE
     style, script = ((_ASSETS / name).read_text("utf-8") for name in ("report.css", "report.js"))
     return _template().render(
