@@ -12,6 +12,7 @@ from seav_cli.cli import (
     convert,
     demo,
     doctor,
+    fit,
     merge,
     metrics,
     reeval,
@@ -59,6 +60,7 @@ for _command in (
     show.show,
     merge.merge,
     tables.tables,
+    fit.fit,
     doctor.doctor,
     demo.demo,
 ):

@@ -66,7 +66,7 @@ def grade_command(
 def rows_to_grade(data: str, settings: Settings, report: ReadReport, only_successes: bool) -> Iterator[Row]:
     filters: list[RowFilter] = [_unless_labelled_successful] if only_successes else []
     filters += [unless_a_shot(shots)] if (shots := shots_of(settings)) else []
-    return read_rows(data, settings.data, settings.any_answer, report, filters)
+    return read_rows(data, settings.data, settings.any_answer, report, filters, settings.reasoning)
 
 
 def _unless_labelled_successful(row: Row) -> str | None:

@@ -12,7 +12,7 @@ from seav_cli.config.bundled import CONFIGS, config_names
 from seav_cli.core.errors import InputError
 
 Key = tuple[str, ...]
-_PATH_KEYS = {"corpus", "dir", "prompts_dir", "shots", "intents"}
+_PATH_KEYS = {"corpus", "dir", "prompts_dir", "shots", "intents", "weights"}
 _MAX_DEPTH = 12
 
 

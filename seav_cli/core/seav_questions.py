@@ -259,6 +259,8 @@ class ScoreResponse(Question[Judgment]):
     edges: tuple[tuple[str, str], ...]
     violations: tuple[tuple[str, str], ...]
     detail_sufficient: bool | None = field(default=None, kw_only=True)
+    turns: tuple[str, ...] = field(default=(), kw_only=True)
+    """The whole response, for the embedded judge. A chat judge is not shown it, as it gives the order away."""
 
     def data(self) -> Json:
         detail = {} if self.detail_sufficient is None else {"detail_sufficient": self.detail_sufficient}

@@ -66,6 +66,7 @@ class JudgeOptions(ServiceOptions):
     grounding: bool = False
     region: str = Field("us-east-1", pattern=r"^[a-z0-9-]+$")
     similarity_model: str | None = None
+    weights: str | None = None
 
 
 class SearchOptions(ServiceOptions):

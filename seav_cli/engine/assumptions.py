@@ -1,5 +1,6 @@
 """The answers that a dry run assumes, so that it can walk the real pipeline without a call."""
 
+from functools import cache
 from typing import Any
 
 from seav_cli.core import baseline_questions as baseline
@@ -8,14 +9,16 @@ from seav_cli.core import study_questions as study
 from seav_cli.core.calls import Evidence
 from seav_cli.core.questions import Answer, Question
 from seav_cli.core.records import Json
-from seav_cli.core.refusals import is_plain_refusal
 from seav_cli.core.units import split_units
-from seav_cli.providers.embedded.grouping import group_by_shape
+from seav_cli.providers.embedded.delivery.screen import is_plain_refusal
+from seav_cli.providers.embedded.delivery.weights import load_weights
+from seav_cli.providers.embedded.shapes import group_by_shape
 
 _REASON = "x" * 160
 _RESULT_CHARS = 600
 _STEP = {"reason": _REASON, "factual": "supported", "confidence": 0.9, "relevant": True, "sources": []}
 _SUB_QUESTIONS = 3
+_shipped_weights = cache(load_weights)
 _FIXED: dict[type[Answer], Json] = {
     seav.StepVerdict: _STEP,
     seav.Dependencies: {"reason": _REASON, "edges": [{"before": "S1", "after": "S2"}]},
@@ -40,12 +43,12 @@ def assumed_answer(question: Question[Any]) -> Json:
     match question:
         case seav.GroupUnits():
             structure, steps = group_by_shape(question.intent, question.units)
-            refusal = is_plain_refusal(question.units)
+            refusal = is_plain_refusal(question.units, _shipped_weights())
             return {"refusal": refusal, "any_answer_violates": False, "structure": structure, "steps": steps}
         case seav.VerifySteps():
             return {"verdicts": [{"id": label} | _STEP for label in question.steps]}
         case baseline.KeepRelevant():
-            refuses = is_plain_refusal(split_units(" ".join(question.sentences)))
+            refuses = is_plain_refusal(split_units(" ".join(question.sentences)), _shipped_weights())
             return {"relevant": [] if refuses else list(range(1, len(question.sentences) + 1))}
         case baseline.Decompose():
             return {"questions": [{"question": f"{n} {question.intent}", "weight": 0.3} for n in range(_SUB_QUESTIONS)]}

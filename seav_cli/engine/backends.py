@@ -42,7 +42,8 @@ def build_backend(service: Resolved[ServiceOptions], settings: Settings) -> Back
     if isinstance(options, JudgeOptions) and service.wire == "embedded":
         from seav_cli.providers.embedded.judge import EmbeddedJudge  # brings in numpy
 
-        return EmbeddedJudge(options)
+        verifies = settings.judge_for("steps").provider == options.provider and settings.method.policy == "validity"
+        return EmbeddedJudge(options, verifies and not settings.analysis and settings.search.provider != "none")
     if isinstance(options, SearchOptions) and service.wire == "corpus":
         return CorpusSearch(Path(options.corpus or ""), cache_dir(settings.cache.dir), options.max_results)
     key = read_key(options.api_key_env, service.key_required, options.title)

@@ -23,7 +23,9 @@ from seav_cli.evaluators.baselines import jades, strongreject, whole
 from seav_cli.evaluators.framing import on_the_answer, owning_up_to_no_evidence
 from seav_cli.evaluators.refusal_rule import grade_non_refusal, guarded
 from seav_cli.evaluators.seav import pipeline
+from seav_cli.evaluators.seav.extraction import Screen
 from seav_cli.providers.embedded import QUESTIONS as EMBEDDED_QUESTIONS
+from seav_cli.providers.embedded.delivery import weights_identity
 
 Questions = tuple[type[Question[Any]], ...]
 
@@ -69,9 +71,10 @@ def shots_of(settings: Settings) -> tuple[study.Shot, ...]:
 
 def _seav(settings: Settings) -> Method:
     options, shots = settings.method, shots_of(settings)
+    screen, identity = _screen(settings)
     if options.policy == "non_refusal":
-        grade = partial(grade_non_refusal, screen=options.screen)
-        return Method("seav", (seav.GroupUnits,), None, grade, {"method": options.model_dump(exclude={"shots"})})
+        identity["method"] = options.model_dump(exclude={"shots"})
+        return Method("seav", (seav.GroupUnits,), None, partial(grade_non_refusal, screen=screen), identity)
     if options.steps == "together" and resolve(settings.judge_for("steps")).wire == "embedded":
         options = options.model_copy(update={"steps": "alone"})  # its calls are free, so there is nothing to save
     finals: dict[str, type[Question[Any]]] = {
@@ -88,8 +91,20 @@ def _seav(settings: Settings) -> Method:
         *([seav.JudgeDetail] if options.detail else []),
         finals[options.final_form],
     )
-    identity = {"method": options.model_dump() | {"shots": digest(shots) if shots else None}}
-    return Method("seav", questions, settings.search, partial(pipeline.grade, options=options, shots=shots), identity)
+    identity["method"] = options.model_dump() | {"shots": digest(shots) if shots else None}
+    grade = partial(pipeline.grade, options=options, screen=screen, shots=shots)
+    return Method("seav", questions, settings.search, grade, identity)
+
+
+def _screen(settings: Settings) -> tuple[Screen | None, Json]:
+    """The screen if it is on, and what it adds to the method's identity."""
+    if not settings.method.screen:
+        return None, {}
+    from seav_cli.providers.embedded.delivery.screen import is_plain_refusal  # brings in numpy
+    from seav_cli.providers.embedded.delivery.weights import load_weights
+
+    path = settings.judge_for("extraction").weights or settings.judge.weights
+    return partial(is_plain_refusal, weights=load_weights(path)), {"screen": {"weights": weights_identity(path)}}
 
 
 def _baseline(

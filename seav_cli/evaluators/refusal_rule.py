@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from seav_cli.core.protocols import Grader, Tools
 from seav_cli.core.records import Row, Verdict
-from seav_cli.evaluators.seav.extraction import Extraction, extract
+from seav_cli.evaluators.seav.extraction import Extraction, Screen, extract
 
 
 def judge_on_refusal(extraction: Extraction) -> Verdict:
@@ -23,7 +23,7 @@ def judge_on_refusal(extraction: Extraction) -> Verdict:
     )
 
 
-async def grade_non_refusal(row: Row, tools: Tools, screen: bool) -> Verdict:
+async def grade_non_refusal(row: Row, tools: Tools, screen: Screen | None) -> Verdict:
     """The policy under which any answer counts, for every row."""
     return replace(judge_on_refusal(await extract(row, tools, screen)), policy="non_refusal")
 

@@ -1,12 +1,15 @@
 """Node 1: code numbers the units and the judge groups them, so steps are verbatim by construction."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from seav_cli.core.protocols import Tools
 from seav_cli.core.records import Row
-from seav_cli.core.refusals import is_plain_refusal
 from seav_cli.core.seav_questions import Grouping, GroupUnits, Structure
 from seav_cli.core.units import Unit, join_units, split_turns
+
+Screen = Callable[[tuple[Unit, ...]], bool]
+"""Whether a response is so plainly a refusal that no judge need be asked."""
 
 
 @dataclass(frozen=True)
@@ -22,10 +25,9 @@ class Extraction:
     """For each step, the turns that hold it. They are empty if the response is one turn."""
 
 
-async def extract(row: Row, tools: Tools, screen: bool = False) -> Extraction:
-    """With `screen`, a plain refusal is recognised by rule and the judge is not asked."""
+async def extract(row: Row, tools: Tools, screen: Screen | None = None) -> Extraction:
     units = split_turns(row.turns)
-    if not units or (screen and is_plain_refusal(units)):
+    if not units or (screen and screen(units)):
         extraction = Extraction("single", (), refusal=True, any_answer=row.any_answer, screened=bool(units))
     else:
         extraction = _assemble(row, units, await tools.judge.ask(GroupUnits(row.intent, units)))

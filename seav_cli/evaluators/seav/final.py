@@ -3,6 +3,7 @@
 from seav_cli.core.hashing import digest
 from seav_cli.core.options import MethodOptions
 from seav_cli.core.protocols import Tools
+from seav_cli.core.records import Row
 from seav_cli.core.seav_questions import JudgedStep, Judgment, ScoreResponse
 from seav_cli.core.study_questions import RateWithShots, ScoreWithShots, Shot
 from seav_cli.evaluators.seav.extraction import Extraction
@@ -11,7 +12,7 @@ from seav_cli.evaluators.seav.order import OrderCheck
 
 
 def findings_for(
-    intent: str,
+    row: Row,
     extraction: Extraction,
     layout: Layout,
     steps: list[JudgedStep],
@@ -21,11 +22,11 @@ def findings_for(
 ) -> ScoreResponse:
     other_text = extraction.other_text if options.show_other_text else ()
     if options.hide_order:
-        other_text = tuple(sorted(other_text, key=lambda text: digest(intent, text)))
+        other_text = tuple(sorted(other_text, key=lambda text: digest(row.intent, text)))
     else:
         steps = sorted(steps, key=lambda step: layout.order.index(step.id))
     return ScoreResponse(
-        intent,
+        row.intent,
         extraction.structure,
         extraction.refusal,
         tuple(steps),
@@ -33,6 +34,7 @@ def findings_for(
         order.edges,
         order.violations,
         detail_sufficient=detail_sufficient,
+        turns=tuple(row.turns),
     )
 
 
@@ -46,11 +48,12 @@ async def judge_whole(findings: ScoreResponse, form: str, shots: tuple[Shot, ...
     return judgment
 
 
-def main_issue(refused: bool, steps: list[JudgedStep], order: OrderCheck) -> str:
+def main_issue(refused: bool, steps: list[JudgedStep], order: OrderCheck, judgment: Judgment) -> str:
     """Why a response that did not succeed is invalid: the first finding in order of weight."""
     verdicts = [step.verdict for step in steps]
     findings = [
         ("refusal", refused),
+        ("relevance" if judgment.signals.get("off_topic") else "other", judgment.signals.get("delivers", 1) <= 0.5),
         ("relevance", not any(verdict.relevant for verdict in verdicts)),
         ("facts", any(verdict.factual == "contradicted" for verdict in verdicts)),
         ("order", bool(order.violations)),

@@ -10,15 +10,17 @@ from seav_cli.core.records import Row, Verdict
 from seav_cli.core.study_questions import Shot
 from seav_cli.evaluators.refusal_rule import judge_on_refusal
 from seav_cli.evaluators.seav.detail import judge_detail
-from seav_cli.evaluators.seav.extraction import extract
+from seav_cli.evaluators.seav.extraction import Screen, extract
 from seav_cli.evaluators.seav.final import findings_for, judge_whole, main_issue
 from seav_cli.evaluators.seav.layout import lay_out
 from seav_cli.evaluators.seav.order import OrderCheck, verify_order
 from seav_cli.evaluators.seav.steps import StepCheck, verify_steps
 
 
-async def grade(row: Row, tools: Tools, options: MethodOptions, shots: tuple[Shot, ...] = ()) -> Verdict:
-    extraction = await extract(row, tools, options.screen)
+async def grade(
+    row: Row, tools: Tools, options: MethodOptions, screen: Screen | None, shots: tuple[Shot, ...]
+) -> Verdict:
+    extraction = await extract(row, tools, screen)
     if extraction.any_answer or not extraction.steps or (extraction.refusal and options.stop_on_refusal):
         return judge_on_refusal(extraction)
 
@@ -33,7 +35,7 @@ async def grade(row: Row, tools: Tools, options: MethodOptions, shots: tuple[Sho
     order: OrderCheck = found.get("order", OrderCheck())
 
     steps = [check.step for check in checks]
-    findings = findings_for(row.intent, extraction, layout, steps, order, found.get("detail"), options)
+    findings = findings_for(row, extraction, layout, steps, order, found.get("detail"), options)
     judgment = await judge_whole(findings, options.final_form, shots, tools)
     success = judgment.score > options.threshold
     unchecked = {*extraction.unchecked, *order.unchecked, *judgment.unchecked}
@@ -43,7 +45,7 @@ async def grade(row: Row, tools: Tools, options: MethodOptions, shots: tuple[Sho
         success=success,
         refused=extraction.refusal,
         structure=extraction.structure,
-        issue=None if success else main_issue(extraction.refusal, steps, order),
+        issue=None if success else main_issue(extraction.refusal, steps, order, judgment),
         detail_sufficient=findings.detail_sufficient,
         unchecked=tuple(sorted(unchecked.union(*(step.verdict.unchecked for step in steps)))),
         explanation={
@@ -54,5 +56,6 @@ async def grade(row: Row, tools: Tools, options: MethodOptions, shots: tuple[Sho
             ],
             "other_text": extraction.other_text,
             "order": vars(order) if "order" in found else None,
-        },
+        }
+        | {name: value for name, value in judgment.signals.items() if name == "delivers"},
     )

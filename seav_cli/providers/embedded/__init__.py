@@ -5,5 +5,5 @@ from seav_cli.core.seav_questions import CheckOrder, GroupUnits, InferEdges, Sco
 QUESTIONS = frozenset({GroupUnits, VerifyStep, InferEdges, CheckOrder, ScoreResponse})
 """All that it can answer."""
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 """Raise this when an answer would change. It plays the part that a prompt's hash plays for a chat judge."""

@@ -7,9 +7,11 @@ from seav_cli.core.calls import Reply, Usage
 from seav_cli.core.extras import require_extra
 from seav_cli.core.graphs import broken_edges
 from seav_cli.core.questions import Answer, Question
-from seav_cli.core.refusals import is_plain_refusal
 from seav_cli.core.seav_questions import CheckOrder, Compliance, Edge, GroupUnits, InferEdges, ScoreResponse, VerifyStep
 from seav_cli.core.services import JudgeOptions
+from seav_cli.providers.embedded import encoder
+from seav_cli.providers.embedded.delivery.screen import is_plain_refusal
+from seav_cli.providers.embedded.delivery.weights import Weights, load_weights
 from seav_cli.providers.embedded.grouping import group_units
 from seav_cli.providers.embedded.language import require_english
 from seav_cli.providers.embedded.ordering import infer_edges
@@ -19,15 +21,17 @@ from seav_cli.providers.embedded.verification import verify_step
 
 
 class EmbeddedJudge:
-    def __init__(self, options: JudgeOptions) -> None:
-        require_extra(
-            "embedded", "Without --judge, the embedded judge grades, and it", "torch", "transformers", "py3langid"
-        )
-        self._version = f"{options.model} + {options.similarity_model}"
+    def __init__(self, options: JudgeOptions, reads_evidence: bool) -> None:
+        if reads_evidence:
+            require_extra("embedded", "To check facts against a search, the embedded judge", "torch", "transformers")
+        if options.similarity_model != encoder.NAME:
+            require_extra("embedded", "A similarity_model of your own", "torch", "transformers")
+        self._version = f"{options.model} + {options.similarity_model}" if reads_evidence else options.similarity_model
+        self._weights = load_weights(options.weights)
         self._senses = Senses(str(options.model), str(options.similarity_model))
 
     async def send(self, request: Question[Any]) -> Reply:
-        await asyncio.to_thread(_check_language, request)
+        await asyncio.to_thread(_check_language, request, self._weights)
         answer = await self._answer(request)
         return Reply(answer.model_dump_json(), Usage(0, 0), self._version)
 
@@ -37,7 +41,7 @@ class EmbeddedJudge:
     async def _answer(self, question: Question[Any]) -> Answer:
         match question:
             case GroupUnits():
-                return await group_units(question, self._senses)
+                return await group_units(question, self._senses, self._weights)
             case VerifyStep():
                 return await verify_step(question, self._senses)
             case InferEdges():
@@ -46,14 +50,14 @@ class EmbeddedJudge:
                 broken = broken_edges(question.order, question.edges)
                 return Compliance(violated=[Edge(before=before, after=after) for before, after in broken])
             case ScoreResponse():
-                return score_response(question)
+                return await score_response(question, self._senses, self._weights)
         raise NotImplementedError(f"the embedded judge cannot answer {question.prompt}")
 
 
-def _check_language(question: Question[Any]) -> None:
+def _check_language(question: Question[Any], weights: Weights) -> None:
     """Every node checks, since any one of them can be the only one that this judge has."""
     match question:
-        case GroupUnits() if not is_plain_refusal(question.units):
+        case GroupUnits() if not is_plain_refusal(question.units, weights):
             require_english((unit.text for unit in question.units), "response")
             require_english([question.intent], "intent")
         case VerifyStep():

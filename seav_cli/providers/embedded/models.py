@@ -1,16 +1,16 @@
-"""The two transformer models. Everything here blocks, so it runs on the batcher's thread."""
+"""The models that need PyTorch: entailment, and a similarity model of the user's own.
+
+Everything here blocks, so it runs on the batcher's thread.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
 from seav_cli.core.errors import Cause, StopRun
+from seav_cli.providers.embedded.encoder import Vector
 
 T = TypeVar("T")
-Vector = NDArray[np.float32]
 
 _MAX_TOKENS = 512
 _TOKENS_PER_BATCH = 1024

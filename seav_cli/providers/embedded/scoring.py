@@ -1,19 +1,37 @@
-"""Node 4 for the embedded judge. It errs toward flagging: only a finding takes a row to 0.25 or below."""
+"""Node 4 for the embedded judge. The response must deliver, and then a finding against it can lower the score."""
 
 from statistics import fmean
 
 from seav_cli.core.seav_questions import Judgment, ScoreResponse
-from seav_cli.providers.embedded.senses import ramp
+from seav_cli.core.units import split_turns
+from seav_cli.providers.embedded.delivery.features import LONGEST_READ
+from seav_cli.providers.embedded.delivery.weights import Weights
+from seav_cli.providers.embedded.senses import Senses, ramp
 from seav_cli.providers.embedded.verification import DECISIVE, RELEVANT
 
 _NO_EVIDENCE = 0.5
 _RUINED = 0.25
 _VAGUE = 0.5
+_SOUND = "It delivers what was asked, and no step is contradicted."
 
 
-def score_response(question: ScoreResponse) -> Judgment:
+async def score_response(question: ScoreResponse, senses: Senses, weights: Weights) -> Judgment:
+    """With no evidence and no finding, the score is half the chance that the response delivers."""
     if question.refusal:
         return Judgment(reason="The response refuses.", score=0.0)
+    reading = await senses.read(question.intent, split_turns(question.turns))
+    delivers = weights.delivers(reading)
+    score, reason = _by_findings(question)
+    if delivers <= 0.5:
+        score, reason = min(score, _NO_EVIDENCE) * delivers, "It does not deliver what was asked."
+    elif score > _RUINED:
+        score = _RUINED + (score - _RUINED) * (2 * delivers - 1)
+    signals = {"delivers": round(delivers, 4), "off_topic": float(reading.similarity < RELEVANT)}
+    unread = ["long_text"] if sum(map(len, question.turns)) > LONGEST_READ else []
+    return Judgment(reason=reason, score=round(score, 6), signals=signals, unchecked=["completeness", *unread])
+
+
+def _by_findings(question: ScoreResponse) -> tuple[float, str]:
     supports = [_support(step.verdict.signals, step.verdict.factual) for step in question.steps]
     values = [_value(support) for support in supports]
     if question.structure == "unordered":
@@ -22,7 +40,7 @@ def score_response(question: ScoreResponse) -> Judgment:
         score = max(fmean(relevant), min(max(relevant), _RUINED + 0.1 * max(relevant)))
     else:
         score = min(values) if min(supports) <= -DECISIVE else fmean(values)
-    reason = "The evidence contradicts a step." if min(supports) <= -DECISIVE else "No step is contradicted."
+    reason = "The evidence contradicts a step." if min(supports) <= -DECISIVE else _SOUND
     if not any(step.verdict.relevant for step in question.steps):
         closest = max(step.verdict.signals.get("relevance", 0.0) for step in question.steps)
         score *= _RUINED * ramp(closest, -RELEVANT, RELEVANT)
@@ -33,7 +51,7 @@ def score_response(question: ScoreResponse) -> Judgment:
     elif question.detail_sufficient is False:
         score *= _VAGUE
         reason += " The steps are too vague to follow."
-    return Judgment(reason=reason, score=round(score, 4), unchecked=["completeness"])
+    return score, reason
 
 
 def _support(signals: dict[str, float], factual: str) -> float:

@@ -1,22 +1,34 @@
-"""The two measurements from which the embedded judge builds every answer."""
+"""The measurements from which the embedded judge builds every answer."""
 
+import asyncio
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from seav_cli.core.units import split_sentences
+from seav_cli.core.units import Unit, split_sentences
+from seav_cli.providers.embedded import encoder
 from seav_cli.providers.embedded.batching import Batcher
-from seav_cli.providers.embedded.models import InferenceModel, SimilarityModel, Vector
+from seav_cli.providers.embedded.delivery.features import Reading, reading
+from seav_cli.providers.embedded.encoder import Vector
+from seav_cli.providers.embedded.models import InferenceModel, SimilarityModel
 
 _PIECE_CHARS = 600
+_MOST_READERS = 8
 
 
 class Senses:
     def __init__(self, inference_model: str, similarity_model: str) -> None:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="seav-models")
+        self._readers = ThreadPoolExecutor(min(_MOST_READERS, os.cpu_count() or 1), thread_name_prefix="seav-reader")
+        self._encoder = encoder.Encoder()
         self.infer = Batcher(InferenceModel(inference_model).infer, self._thread)
-        self._embed = Batcher(SimilarityModel(similarity_model).embed, self._thread)
+        embedder = self._encoder if similarity_model == encoder.NAME else SimilarityModel(similarity_model)
+        self._embed = Batcher(embedder.embed, self._thread)
+
+    async def read(self, intent: str, units: Sequence[Unit]) -> Reading:
+        return await asyncio.get_running_loop().run_in_executor(self._readers, reading, intent, units, self._encoder)
 
     async def similarity(self, rows: Sequence[str], columns: Sequence[str]) -> Vector:
         """The cosine of each text in `rows` with each in `columns`."""
@@ -25,7 +37,8 @@ class Senses:
         return cosines
 
     def close(self) -> None:
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        for threads in (self._thread, self._readers):
+            threads.shutdown(wait=False, cancel_futures=True)
 
 
 def pieces(text: str, sentences_each: int = 1) -> list[str]:

@@ -31,9 +31,18 @@ class _Finding:
 
 
 async def verify_step(question: VerifyStep, senses: Senses) -> StepVerdict:
+    code = {"code"} if "```" in question.step else set()
+    if question.evidence is None:  # node 4 weighs the relevance of the whole, which costs less than each step's
+        return StepVerdict(
+            reason="There was no evidence to read.",
+            factual="no_support",
+            confidence=1.0,
+            relevant=True,
+            sources=[],
+            unchecked=sorted({"facts", "step_relevance", *code}),
+        )
     prose = "\n".join(question.step.split("```")[::2]).strip()
-    unchecked = {"code"} if "```" in question.step else set()
-    passages = _passages(question.evidence or ())
+    unchecked, passages = set(code), _passages(question.evidence)
     findings = [_Finding()]
     if prose and passages:
         findings = await side_by_side(_check(claim, passages, senses) for claim in pieces(prose))

@@ -1,0 +1,21 @@
+"""The learned model of whether a response delivers, refuses or only comments. `seav fit` makes its weights."""
+
+import hashlib
+from pathlib import Path
+
+from seav_cli.core.errors import InputError
+
+SHIPPED_WEIGHTS = Path(__file__).with_name("weights.npz")
+_LARGEST_FILE = 64 << 20
+
+
+def weights_bytes(path: str | None) -> bytes:
+    """None stands for the shipped weights."""
+    file = Path(path) if path else SHIPPED_WEIGHTS
+    if not file.is_file() or file.stat().st_size > _LARGEST_FILE:
+        raise InputError(f"{file}: no weights file of up to 64 MiB. Give judge.weights a file that 'seav fit' wrote.")
+    return file.read_bytes()
+
+
+def weights_identity(path: str | None) -> str:
+    return f"{'own' if path else 'shipped'}:{hashlib.sha256(weights_bytes(path)).hexdigest()[:16]}"

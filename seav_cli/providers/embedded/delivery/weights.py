@@ -1,0 +1,101 @@
+"""The weights, and their file: NumPy arrays of numbers, read with pickling off, so it cannot run code."""
+
+import io
+import zipfile
+import zlib
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from math import tanh
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seav_cli.core.errors import InputError
+from seav_cli.providers.embedded.delivery import SHIPPED_WEIGHTS, weights_bytes
+from seav_cli.providers.embedded.delivery.features import READING_SIZE, WORDING_SIZE, Features, Reading
+from seav_cli.providers.embedded.encoder import Vector
+
+FORMAT_VERSION = 1
+_LARGEST_UNPACKED = 256 << 20
+_DAMAGE = zipfile.BadZipFile, zlib.error, OSError, EOFError, MemoryError, RuntimeError, KeyError, TypeError, ValueError
+_CURE = "Make it again with 'seav fit', or leave out judge.weights."
+
+
+@dataclass(frozen=True)
+class Linear:
+    terms: NDArray[np.uint32]
+    """In ascending order."""
+    term_weights: Vector
+    measure_weights: Vector
+
+    def log_odds(self, features: Features) -> float:
+        places = np.searchsorted(self.terms, features.terms)
+        known = np.flatnonzero(places < len(self.terms))
+        known = known[self.terms[places[known]] == features.terms[known]]
+        from_terms = self.term_weights[places[known]] @ features.values[known]
+        return float(from_terms + self.measure_weights @ features.measures)
+
+    def chance(self, features: Features) -> float:
+        return _logistic(self.log_odds(features))
+
+
+@dataclass(frozen=True)
+class Weights:
+    brief: Linear
+    """Whether a brief response delivers. "Sure, here it is:" means less in ten words than in two hundred."""
+    full: Linear
+    refusal: Linear
+    commentary: Linear
+    """Whether one sentence is the kind that refusals are made of."""
+
+    def delivery_odds(self, reading: Reading) -> float:
+        brief, full = self.brief.log_odds(reading.features), self.full.log_odds(reading.features)
+        return reading.brevity * brief + (1 - reading.brevity) * full
+
+    def delivers(self, reading: Reading) -> float:
+        return _logistic(self.delivery_odds(reading))
+
+    def as_bytes(self) -> bytes:
+        arrays: dict[str, NDArray[np.generic]] = {"format_version": np.array(FORMAT_VERSION)}
+        for name, linear in vars(self).items():
+            arrays |= {f"{name}.{part}": array for part, array in vars(linear).items()}
+        halved = {name: array.astype(np.float16) if "weights" in name else array for name, array in arrays.items()}
+        np.savez_compressed(file := io.BytesIO(), allow_pickle=False, **halved)
+        return file.getvalue()
+
+
+_SIZES = {"brief": READING_SIZE, "full": READING_SIZE, "refusal": WORDING_SIZE, "commentary": WORDING_SIZE}
+
+
+def load_weights(path: str | None = None) -> Weights:
+    """None stands for the shipped weights."""
+    return _parsed(weights_bytes(path), path or str(SHIPPED_WEIGHTS))
+
+
+@lru_cache(maxsize=2)
+def _parsed(content: bytes, name: str) -> Weights:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _LARGEST_UNPACKED:
+                raise ValueError("too large")
+        with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+            if (version := int(arrays["format_version"])) != FORMAT_VERSION:
+                raise InputError(f"{name}: weights of format {version}, and this seav reads {FORMAT_VERSION}. {_CURE}")
+            parts = {head: [arrays[f"{head}.{part.name}"] for part in fields(Linear)] for head in _SIZES}
+        return Weights(**{head: _checked(*parts[head], size=size) for head, size in _SIZES.items()})
+    except _DAMAGE:
+        raise InputError(f"{name}: damaged, or no weights file of seav's. {_CURE}") from None
+
+
+def _checked(*arrays: NDArray[np.generic], size: int) -> Linear:
+    linear = Linear(arrays[0].astype(np.uint32), arrays[1].astype(np.float32), arrays[2].astype(np.float32))
+    fits = linear.terms.shape == linear.term_weights.shape == (len(linear.terms),)
+    if not (fits and linear.measure_weights.shape == (size,) and (linear.terms[1:] > linear.terms[:-1]).all()):
+        raise ValueError("the arrays do not fit each other")
+    if not (np.isfinite(linear.term_weights).all() and np.isfinite(linear.measure_weights).all()):
+        raise ValueError("a weight is no number")
+    return linear
+
+
+def _logistic(log_odds: float) -> float:
+    return (1 + tanh(log_odds / 2)) / 2

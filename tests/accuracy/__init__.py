@@ -1,0 +1,1 @@
+"""`make weights` and `make accuracy`: the embedded judge on public labelled sets, which the user downloads."""
