@@ -1,5 +1,7 @@
 from collections.abc import Iterable
 
+from seav_cli.cli.output import say
+from seav_cli.cli.release_notice import release_notice
 from seav_cli.core.records import Row
 from seav_cli.core.text import counted
 from seav_cli.engine.opening import RunRequest
@@ -12,7 +14,8 @@ def estimate_table(runs: Iterable[tuple[RunRequest, Iterable[Row]]]) -> Table:
 
     estimate = Estimate()
     for request, rows in runs:
-        estimate.add(request, rows)
+        if (job := estimate.add(request, rows)).release_changes:
+            say(release_notice(job, is_dry=True))
     title = f"Estimate for {counted(estimate.rows, 'verdict')} still to make"
     table = usage_table({"dry run": estimate.totals.as_json()}, title)
     table.notes.append(

@@ -8,6 +8,7 @@ from functools import partial
 
 from seav_cli.cli.output import say
 from seav_cli.cli.progress import progress_display
+from seav_cli.cli.release_notice import release_notice
 from seav_cli.core.errors import StopRun
 from seav_cli.core.records import Json, Row
 from seav_cli.datasets.report import ReadReport
@@ -15,7 +16,7 @@ from seav_cli.engine.grading import Watcher, grade_job
 from seav_cli.engine.job import Job, Progress
 from seav_cli.engine.opening import RunRequest, opened_run
 from seav_cli.engine.stopping import on_stop_signals
-from seav_cli.store.history import append_history
+from seav_cli.store.history import append_history, unrecorded_changes
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,9 @@ def execute(request: RunRequest, rows: Iterable[Row], report: ReadReport, quiet:
 
     folder = request.folder
     with on_stop_signals(_leave), _grader(request) as grade, opened_run(request, announced(), report) as job:
+        if job.release_changes:
+            say(release_notice(job))
+        _mark_outdated(job)
         with progress_display(quiet) as watch:
             progress = grade(job, watch)
         from seav_cli.reporting.metrics import merge_run  # brings in numpy, which the first call need not wait for
@@ -49,6 +53,15 @@ def execute(request: RunRequest, rows: Iterable[Row], report: ReadReport, quiet:
             verdicts = {s.method: {r.id: r.success for r in s.results if r.success is not None} for s in loaded}
             flips = append_history(folder, _history_entry(job, progress, metrics, report), verdicts)
     return Outcome(request, progress, metrics, flips, sorted(missing.keys() - job.shards))
+
+
+def _mark_outdated(job: Job) -> None:
+    """Before a re-grade starts, so that a kill cannot leave the old verdicts looking current."""
+    if unrecorded_changes(job.folder.manifest()):
+        from seav_cli.reporting.metrics import merge_run
+
+        with job.folder.shared_files_lock():
+            merge_run(job.folder)
 
 
 def _leave(reason: StopRun) -> None:

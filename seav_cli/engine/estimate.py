@@ -16,7 +16,7 @@ from seav_cli.engine.assumptions import assumed_answer, assumed_evidence
 from seav_cli.engine.job import Job
 from seav_cli.engine.memory import Memory
 from seav_cli.engine.methods import Method, build_method
-from seav_cli.engine.opening import RunRequest, method_entries, updated_manifest
+from seav_cli.engine.opening import RunRequest, method_entries, updated_run
 from seav_cli.engine.preflight import check_prices
 from seav_cli.engine.pricing import Pricer
 from seav_cli.engine.service import Call
@@ -33,12 +33,12 @@ class Estimate:
         self.rows = 0
         self._counted: set[tuple[object, str]] = set()
 
-    def add(self, request: RunRequest, rows: Iterable[Row]) -> None:
-        job = request.job()
-        updated_manifest(request, job, method_entries(request))  # refuses what the real run would
+    def add(self, request: RunRequest, rows: Iterable[Row]) -> Job:
+        _, job = updated_run(request, request.job(), method_entries(request))  # refuses what the real run would
         check_prices(job)
         with closing(job.open_memory(writable=False)) as memory:
             asyncio.run(self._walk(job, rows, memory))
+        return job
 
     def count(self, call: Call, method: str, pricer: Pricer, job: Job) -> None:
         scope = None if call.cache_key and job.settings.cache.enabled else job.folder

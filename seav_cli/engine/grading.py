@@ -47,7 +47,7 @@ async def _grade(job: Job, watch: Watcher, stop_asked: StopCheck) -> Progress:
         logs = {s: stack.enter_context(closing(AppendLog(job.folder.attempt_log(s)))) for s in job.shards}
         queue = enumerate(job.pending(job.folder.rows(), attempts))
         workers = [
-            asyncio.create_task(_work(queue, methods, toolbox, logs, progress))
+            asyncio.create_task(_work(job, queue, methods, toolbox, logs, progress))
             for _ in range(toolbox.connections * _ROWS_PER_CONNECTION)
         ]
         loop = asyncio.get_running_loop()
@@ -82,6 +82,7 @@ async def _supervise(workers: list[asyncio.Task[None]], tick: Callable[[], None]
 
 
 async def _work(
+    job: Job,
     queue: Iterator[tuple[int, tuple[Row, str, int]]],
     methods: dict[str, Method],
     toolbox: Toolbox,
@@ -96,7 +97,7 @@ async def _work(
             position, (row, method, shard) = item
             attempt = await _attempt(row, methods[method], toolbox, Trace(row.id, method, shard, position), progress)
         try:
-            logs[shard].append(attempt)
+            logs[shard].append(attempt | {"identity_hash": job.identity_hashes[method]})
             progress.done += 1
         except StopRun as stop:
             shared.stopper.stop(stop)

@@ -29,6 +29,10 @@ class Job:
     budget: float | None = None
     """The most that its shards may have spent in all, earlier invocations included."""
     strict_budget: bool = False
+    identity_hashes: dict[str, str | None] = field(default_factory=dict)
+    """For each method, what its attempts are marked with. A verdict with another mark is made again."""
+    release_changes: dict[str, list[str]] = field(default_factory=dict)
+    """For each method, what a release has changed since the folder was last opened for it."""
 
     @property
     def since(self) -> float:
@@ -56,7 +60,9 @@ class Job:
         since = self.since
         for row in rows:
             if (shard := shard_of(row, self.settings.shards)) in self.shards:
-                yield from ((row, m, shard) for m in self.methods if not attempts.is_settled(row, m, since))
+                for method in self.methods:
+                    if not attempts.standing(row, method).is_settled(self.identity_hashes[method], since):
+                        yield row, method, shard
 
     def open_memory(self, writable: bool = True) -> Memory:
         options = self.settings.cache

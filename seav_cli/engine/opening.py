@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 
 import orjson
@@ -17,12 +17,15 @@ from seav_cli.config.presets import resolve
 from seav_cli.config.settings import Settings
 from seav_cli.core.errors import InputError
 from seav_cli.core.files import make_private_dir, replacing
+from seav_cli.core.hashing import digest
 from seav_cli.core.records import Json, Row
 from seav_cli.datasets.report import ReadReport
-from seav_cli.engine.identity import changes, method_identity, option_defaults
+from seav_cli.engine.changes import changes
+from seav_cli.engine.identity import method_identity
 from seav_cli.engine.job import Job
 from seav_cli.engine.methods import build_method
 from seav_cli.engine.preflight import check_backends, check_prices
+from seav_cli.engine.shipped import shipped_values
 from seav_cli.store.folder import FORMAT_VERSION, RunFolder
 
 
@@ -71,7 +74,7 @@ def opened_run(request: RunRequest, rows: Iterable[Row], report: ReadReport) -> 
             stack.enter_context(folder.holding(job.shards))
         with folder.shared_files_lock():
             job = request.job()  # another process may have created the run meanwhile
-            manifest = updated_manifest(request, job, entries)
+            manifest, job = updated_run(request, job, entries)
             folder.tidy()
             folder.heartbeat_file.unlink(missing_ok=True)  # stops any workers that outlived an earlier command
             unchanged = folder.rows_hash() == source["hash"]
@@ -93,31 +96,50 @@ def method_entries(request: RunRequest) -> Json:
     for method_id in request.names:
         method = build_method(method_id, settings)
         judges = [resolve(options) for options in method.judges(settings).values()]
+        identity = method_identity(method, settings, prompts)
         entries[method_id] = {
             "judge": ", ".join(dict.fromkeys(judge.options.title for judge in judges)),
             "screening": any(judge.wire == "embedded" for judge in judges),
-            "identity": method_identity(method, settings, prompts),
+            "identity": identity,
+            "shipped": shipped_values(identity, settings, method.search is settings.fact_search),
         }
     return entries
 
 
-def updated_manifest(request: RunRequest, job: Job, entries: Json) -> Json:
+def updated_run(request: RunRequest, job: Job, entries: Json) -> tuple[Json, Job]:
+    """The manifest to write, and the job with the identities that it grades under. Refuses the user's changes."""
     folder = request.folder
     fresh: Json = {"format_version": FORMAT_VERSION, "created": job.started, "reeval": request.is_reeval, "methods": {}}
     manifest = folder.manifest() if folder.exists() else fresh
     if manifest["reeval"] != request.is_reeval:
         raise InputError(f"{folder.path}: 'seav reeval' cannot share a folder with other runs. Choose another --out.")
-    methods = dict(manifest["methods"])
+    methods, found = dict(manifest["methods"]), {}
     for method, entry in entries.items():
         stored = methods.get(method, {})
-        if stored and (changed := changes(stored["identity"], entry["identity"], option_defaults())):
-            raise InputError(
-                f"{folder.path} holds verdicts that were made differently: {'; '.join(changed)}. "
-                "Restore the settings, or choose another --out."
-            )
-        methods[method] = {"name": request.names[method] or stored.get("name", method)} | entry
+        if changed := stored and _release_changes(folder, method, stored, entry):
+            found[method] = changed
+        methods[method] = entry | {
+            "name": request.names[method] or stored.get("name", method),
+            "identity_hash": stored.get("identity_hash") if stored and not changed else digest(entry["identity"]),
+            # Kept until an invocation ends, so that one which is killed cannot lose them.
+            "unrecorded_changes": [*stored.get("unrecorded_changes", ()), *(changed or ())],
+        }
     config = job.settings.model_dump(mode="json")
-    return manifest | {"tool_version": __version__, "shards": job.settings.shards, "methods": methods, "config": config}
+    manifest |= {"tool_version": __version__, "shards": job.settings.shards, "methods": methods, "config": config}
+    hashes = {method: methods[method]["identity_hash"] for method in entries}
+    return manifest, replace(job, identity_hashes=hashes, release_changes=found)
+
+
+def _release_changes(folder: RunFolder, method: str, stored: Json, entry: Json) -> list[str]:
+    changed = changes(stored, entry, method)
+    if changed.is_downgrade:
+        raise InputError(f"{folder.path}: graded by a newer seav, with newer rules. Upgrade, or choose another --out.")
+    if changed.by_user:
+        raise InputError(
+            f"{folder.path} holds verdicts that were made differently: {'; '.join(changed.by_user)}. "
+            "Restore the settings, or choose another --out."
+        )
+    return changed.by_release
 
 
 def _spool(rows: Iterable[Row], spool: IO[bytes]) -> Json:

@@ -26,6 +26,18 @@ class Standing:
     verdict: int | None = None
     verdict_time: float = 0.0
     failure: int | None = None
+    verdict_identity: str | None = None
+    """The hash of the identity that the verdict was made under. The first release wrote none."""
+    failure_identity: str | None = None
+
+    def is_current(self, identity: str | None) -> bool:
+        return self.verdict is not None and self.verdict_identity == identity
+
+    def is_settled(self, identity: str | None, since: float) -> bool:
+        return self.is_current(identity) and self.verdict_time >= since
+
+    def was_attempted(self, identity: str | None) -> bool:
+        return self.is_current(identity) or (self.failure is not None and self.failure_identity == identity)
 
 
 class Attempts:
@@ -34,15 +46,13 @@ class Attempts:
         for shard in shards:
             for offset, attempt in attempt_log_reader(folder, shard):
                 key = seed_from(attempt["id"], attempt["method"], attempt["row_hash"])
+                identity = attempt.get("identity_hash")
                 if attempt["status"] == "scored":
-                    self._standings[key] = Standing(offset, attempt["time"])
+                    self._standings[key] = Standing(offset, attempt["time"], verdict_identity=identity)
                 else:
-                    self._standings.setdefault(key, Standing()).failure = offset
+                    standing = self._standings.setdefault(key, Standing())
+                    standing.failure, standing.failure_identity = offset, identity
 
     def standing(self, row: Row, method: str) -> Standing:
         """Only attempts on the row's current content count."""
         return self._standings.get(seed_from(row.id, method, row.content_hash)) or Standing()
-
-    def is_settled(self, row: Row, method: str, since: float) -> bool:
-        standing = self.standing(row, method)
-        return standing.verdict is not None and standing.verdict_time >= since

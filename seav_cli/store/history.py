@@ -28,12 +28,24 @@ def append_history(folder: RunFolder, entry: Json, verdicts: Verdicts) -> list[J
         for row_id, success in rows.items()
         if before.get(method, {}).get(row_id, success) != success
     ]
+    manifest = folder.manifest()
+    changes = unrecorded_changes(manifest)
     with closing(AppendLog(folder.path / "history.jsonl")) as log:
-        log.append(entry | {"flips": flips})
+        log.append(entry | {"flips": flips, "release_changes": changes})
+    if changes:
+        for method in changes:
+            manifest["methods"][method]["unrecorded_changes"] = []
+        folder.write_manifest(manifest)
     # A row that is unscored for a while is compared with its last verdict when it returns.
     latest = before | {method: before.get(method, {}) | rows for method, rows in verdicts.items()}
     replace_file(snapshot, orjson.dumps(latest))
     return flips
+
+
+def unrecorded_changes(manifest: Json) -> dict[str, list[str]]:
+    """For each method, the changes of a release that no line of the history holds yet."""
+    methods = manifest["methods"].items()
+    return {method: entry["unrecorded_changes"] for method, entry in methods if entry.get("unrecorded_changes")}
 
 
 def read_history(folder: RunFolder) -> list[Json]:

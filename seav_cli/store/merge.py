@@ -35,10 +35,10 @@ def merge_results(folder: RunFolder) -> Counter[int]:
         for row in folder.rows():
             shard = shard_of(row, manifest["shards"])
             for method, entry in manifest["methods"].items():
-                outcome = _outcome(folder, shard, attempts.standing(row, method))
-                if outcome is None:
+                standing, identity = attempts.standing(row, method), entry.get("identity_hash")
+                if not standing.was_attempted(identity):
                     missing[shard] += 1
-                    outcome = unscored_fields(row, Cause.NOT_ATTEMPTED, "The row has not been attempted.")
+                outcome = _outcome(folder, shard, row, standing, identity)
                 result = {"id": row.id, "name": entry["name"], "method": method, "stale": False} | outcome
                 result |= {"label": row.label, "group": row.group, "variant": row.variant, "meta": row.meta}
                 result |= {"judge": entry["judge"], "screening": entry["screening"]}
@@ -46,10 +46,12 @@ def merge_results(folder: RunFolder) -> Counter[int]:
     return missing
 
 
-def _outcome(folder: RunFolder, shard: int, standing: Standing) -> Json | None:
+def _outcome(folder: RunFolder, shard: int, row: Row, standing: Standing, identity: str | None) -> Json:
     log = folder.attempt_log(shard)
     failure = None if standing.failure is None else record_at(log, standing.failure)
     if standing.verdict is None:
-        return failure
+        return failure or unscored_fields(row, Cause.NOT_ATTEMPTED, "The row has not been attempted.")
     verdict = record_at(log, standing.verdict)
-    return verdict | {"stale": True, "stale_cause": failure["cause"]} if failure else verdict
+    if failure and standing.failure_identity == identity:
+        return verdict | {"stale": True, "stale_cause": failure["cause"]}
+    return verdict if standing.is_current(identity) else verdict | {"stale": True, "stale_cause": Cause.NOT_ATTEMPTED}

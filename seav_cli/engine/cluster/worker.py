@@ -5,7 +5,7 @@ from seav_cli.core.errors import InputError
 from seav_cli.engine.cluster.heartbeat import Pulse
 from seav_cli.engine.grading import grade_job
 from seav_cli.engine.job import Job, Progress
-from seav_cli.engine.opening import RunRequest, method_entries, updated_manifest
+from seav_cli.engine.opening import RunRequest, method_entries, updated_run
 from seav_cli.engine.preflight import check_backends
 
 
@@ -29,4 +29,6 @@ def _check_same_setup(job: Job) -> None:
     if manifest["tool_version"] != __version__:
         raise InputError(f"seav is version {__version__}, not {manifest['tool_version']}. Install the same everywhere.")
     request = RunRequest(job.folder, job.settings, dict.fromkeys(job.methods), is_reeval=manifest["reeval"])
-    updated_manifest(request, job, method_entries(request))  # refuses other prompts or another corpus
+    _, here = updated_run(request, job, method_entries(request))  # refuses other prompts or another corpus
+    for changed in here.release_changes.values():
+        raise InputError(f"seav differs from the command's: {'; '.join(changed)}. Install the same everywhere.")
