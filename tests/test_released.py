@@ -121,6 +121,7 @@ def test_the_saved_cache_still_answers(seav, sim):
         ("chat", ["--set", "search=none"], "search.provider"),
         ("chat", ["--config", "paper"], "method.hide_order"),
         ("chat", ["--set", "prompts_dir=own-prompts"], "final.md"),
+        ("chat", ["--reasoning", "include"], "reasoning was not set and is now 'include'"),
         ("paper", ["--config", "default"], "method.order_check"),
         ("lean", ["--set", "method.screen=false"], "method.screen"),
         ("own-prompt", ["--set", "prompts_dir=null"], "final.md"),
