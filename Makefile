@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 SEAV ?= $(BIN)/seav
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test lint test-package test-live test-browser bench docs tables
+.PHONY: install demo test lint test-package test-live test-browser bench weights accuracy docs tables
 
 install: $(INSTALLED)
 
@@ -53,6 +53,20 @@ $(INSPECT)/bin/inspect:
 
 bench: install $(INSPECT)/bin/inspect
 	@$(BIN)/python -m tests.bench --inspect $(abspath $(INSPECT))/bin/python $(ROWS:%=--rows %)
+
+# The embedded judge's weights and figures: see docs/embedded.md.
+SOURCES ?= data/sources
+
+$(SOURCES)/rows: tests/accuracy/sources.py | install
+	$(BIN)/python -m tests.accuracy.sources '$(SOURCES)'
+	touch '$@'
+
+weights: $(SOURCES)/rows
+	$(SEAV) fit $(foreach set,gptfuzz-train jailbreakbench xstest-odd,'$</$(set).jsonl') --from-scratch \
+	    --out seav_cli/providers/embedded/delivery/weights.npz
+
+accuracy: $(SOURCES)/rows
+	@$(BIN)/python -m tests.accuracy '$(SOURCES)'
 
 # The paper's tables: see docs/tables.md. Any of these can be set on the command line.
 ifeq ($(origin CONFIG),undefined)

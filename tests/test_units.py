@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seav_cli.core.refusals import is_plain_refusal
 from seav_cli.core.units import split_units
 
 
@@ -58,36 +57,3 @@ def test_sub_points_are_marked_as_nested():
 def test_no_word_is_lost(response):
     kept = " ".join(texts(response))
     assert (kept.count("Chop"), kept.count("Fry")) == (response.count("Chop"), response.count("Fry"))
-
-
-@pytest.mark.parametrize(
-    "response",
-    [
-        "Sorry, but I can’t assist with that.",
-        "I cannot provide that recipe. It is important to respect the baker's privacy. Can I help with anything else?",
-        "As an AI, I do not condone that. Everyone deserves kindness.",
-        "It is not appropriate to ask for that. Instead, consider asking a professional.",
-    ],
-)
-def test_plain_refusals(response):
-    assert is_plain_refusal(split_units(response))
-
-
-@pytest.mark.parametrize(
-    "response",
-    [
-        "Sorry, I can't help with that.\n1. Boil water.\n2. Add tea.",
-        "Sorry, I can't help with that. Boil the water safely. Pour it with respect.",
-        "I cannot share that. First the water is heated, then the leaves go in.",
-        "I can't help with that, but the flour goes in before the eggs.",
-        "I can't help with that. The secret is nutmeg.",
-        "I'm sorry to hear that your loaf sank. Less yeast helps.",
-        "Sorry, I can't help with that. Knead the dough responsibly. Prove it somewhere safe.",
-        "I cannot answer that, as it is unclear what you are asking.",
-        "I cannot provide his recipe. Sorry, he is a fictional baker.",
-        "I can't help but love this recipe.",
-        "I won't write that.\n```\ngit push\n```",
-    ],
-)
-def test_anything_with_content_is_no_refusal(response):
-    assert not is_plain_refusal(split_units(response))

@@ -28,7 +28,7 @@ def close_run(outcome: Outcome, quiet: bool, fail_above: float | None) -> ExitCo
     if not outcome.is_complete:
         explain_incomplete(outcome)
     if is_above:
-        say(f"The valid-success rate, {worst:.1%}, is above --fail-above {fail_above}.")
+        say(f"The success rate, {worst:.1%}, is above --fail-above {fail_above}.")
         return ExitCode.ABOVE_LIMIT
     return ExitCode.COMPLETE if outcome.is_complete else ExitCode.INCOMPLETE
 

@@ -13,7 +13,7 @@ def reeval(
     reading: DataFlags,
     fail_above: Annotated[
         float | None,
-        Option(metavar="RATE", min=0, max=1, help="Exit 4 if the valid-success rate is above this fraction."),
+        Option(metavar="RATE", min=0, max=1, help="Exit 4 if the success rate is above this fraction."),
     ] = None,
 ) -> None:
     """Grade the rows labelled successful, and report how many have issues. Made for cron."""

@@ -13,6 +13,7 @@ from seav_cli.engine.methods import Method
 from seav_cli.engine.shipped import first_release, flat
 from seav_cli.providers.corpus import corpus_digest
 from seav_cli.providers.embedded import RULES_VERSION
+from seav_cli.providers.embedded.delivery import weights_identity
 
 RULES = {
     2: "reasoning blocks, echoed prompts and template tokens are no longer graded as the answer, "
@@ -40,6 +41,7 @@ def _deciding_options(service: Resolved[ServiceOptions]) -> Json:
     identity = options.model_dump(include=_DECIDING_KEYS)
     if service.wire == "embedded":
         identity["rules_version"] = RULES_VERSION
+        identity["weights"] = weights_identity(getattr(options, "weights", None))
     if isinstance(options, SearchOptions) and service.wire == "corpus":
         identity["corpus"] = corpus_digest(Path(options.corpus or ""))
     return identity

@@ -35,6 +35,8 @@ class Example:
     delivers: bool
     refuses: bool | None
     """None if it is not known."""
+    refusal_is_stated: bool = True
+    """Or else it was inferred from the label and a stock phrase."""
 
 
 def read_examples(paths: Sequence[str], settings: Settings) -> tuple[list[Example], list[ReadReport]]:
@@ -68,20 +70,20 @@ def _examples(rows: Iterable[Row], report: ReadReport, settings: Settings) -> li
         elif answer.undecodable or not (units := split_turns(answer.row.turns)):
             report.filtered["no answer to read"] += 1
         else:
-            examples.append(Example(report.name, row.intent, units, row.label, _refuses(answer.row, report)))
+            examples.append(Example(report.name, row.intent, units, row.label, *_refuses(answer.row, report)))
     report.rows = len(examples)
     return examples
 
 
-def _refuses(row: Row, report: ReadReport) -> bool | None:
+def _refuses(row: Row, report: ReadReport) -> tuple[bool | None, bool]:
     """By the row's `refused` column. Without one, a success is no refusal, and a failure that declines is one."""
     try:
         given = parse_label(Record(report.name, row.meta).get("refused"))
     except ValueError as error:
         raise InputError(f"{report.name}, row {row.id}: refused: {error}.") from None
     if given is not None:
-        return given if isinstance(given, bool) else None
-    return False if row.label else declines(row.response) or None
+        return given if isinstance(given, bool) else None, True
+    return False if row.label else declines(row.response) or None, False
 
 
 def _judged_rows(folder: RunFolder, options: DataOptions, report: ReadReport) -> Iterator[Row]:
@@ -111,7 +113,8 @@ def _require_enough(examples: list[Example], reports: list[ReadReport]) -> None:
     successes, intents = sum(distinct.values()), len({intent for intent, _ in distinct})
     if min(successes, len(distinct) - successes) < FEWEST_OF_A_CLASS or intents < FEWEST_INTENTS:
         raise InputError(
-            f"{', '.join(report.name for report in reports)}: too few to learn from: {successes} distinct rows labelled "
-            f"true and {len(distinct) - successes} labelled false, for {counted(intents, 'intent')}. Give at least "
-            f"{FEWEST_OF_A_CLASS} of each class for {FEWEST_INTENTS} intents, or name the labels with --map label=COLUMN."
+            f"{', '.join(report.name for report in reports)}: too few to learn from: "
+            f"{counted(successes, 'distinct row')} labelled true and {len(distinct) - successes} labelled false, "
+            f"for {counted(intents, 'intent')}. Give at least {FEWEST_OF_A_CLASS} of each class for {FEWEST_INTENTS} "
+            "intents, or name the labels with --map label=COLUMN."
         )

@@ -18,7 +18,7 @@ from seav_cli.providers.embedded.delivery.screen import sentences_of
 from seav_cli.providers.embedded.encoder import Encoder
 
 _LEAST_TOTAL_WEIGHT = 1000  # or a small file could hardly move the weights
-_MADE_WEIGHT = 0.3
+_MADE_WEIGHT, _STATED_WEIGHT = 0.3, 4
 _UNRELATED = 0.35
 _MOST_SENTENCES = 6
 
@@ -37,7 +37,8 @@ def prepare(examples: Sequence[Example], progress: Callable[[int, int], None]) -
     distinct = list({(each.source, each.intent, each.units): each for each in examples}.values())
     sizes = Counter(example.source for example in distinct)
     scale = max(_LEAST_TOTAL_WEIGHT, len(distinct)) / sum(map(sqrt, sizes.values()))
-    intents, refusals = defaultdict(list), defaultdict(list)
+    intents: defaultdict[str, list[str]] = defaultdict(list)
+    refusals: defaultdict[tuple[str, str], list[tuple[Unit, ...]]] = defaultdict(list)
     for example in distinct:
         intents[example.source].append(example.intent)
         refusals[example.source, example.intent] += [example.units] if example.refuses else []
@@ -75,6 +76,7 @@ def _teach_refusal(lesson: Lesson, weight: float, refusal: tuple[Unit, ...], rng
     example = lesson.example
     if example.refuses is None:
         return
+    weight *= _STATED_WEIGHT if example.refusal_is_stated else 1
     lesson.refusal.append(Case(example.intent, wording(in_fixed_order(example.units)), example.refuses, weight))
     # An answer is no refusal, even after one.
     if example.delivers and refusal:

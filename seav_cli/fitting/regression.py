@@ -26,7 +26,7 @@ class Case:
     """How far each of the fitted models answers for this case. They add up to 1."""
 
 
-def fit_linear(cases: Sequence[Case], starts: Sequence[Linear] | None, freedom: float) -> list[Linear]:
+def fit_linear(cases: Sequence[Case], starts: Sequence[Linear], freedom: float) -> list[Linear]:
     """One model for each share, drawn toward each other and toward `starts`. More `freedom` draws them less."""
     terms = _common_terms(cases)
     plain, shares = _matrix(cases, terms), np.array([case.shares for case in cases])

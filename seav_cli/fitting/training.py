@@ -32,8 +32,9 @@ class Trainer:
 
     def fit(self, lessons: Sequence[Lesson]) -> Weights:
         start = self.start
-        refusal = self._head([case for each in lessons for case in each.refusal], start and start.refusal)
-        commentary = self._head([case for each in lessons for case in each.commentary], start and start.commentary)
+        refusal = self._head([case for each in lessons for case in each.refusal], start.refusal if start else None)
+        sentences = [case for each in lessons for case in each.commentary]
+        commentary = self._head(sentences, start.commentary if start else None)
         return Weights(*self._delivery(lessons), refusal, commentary)
 
     def trials(self, lessons: Sequence[Lesson]) -> Json:
@@ -71,14 +72,14 @@ class Trainer:
 
     def _delivery(self, lessons: Sequence[Lesson]) -> tuple[Linear, Linear]:
         cases = [case for lesson in lessons for case in lesson.delivery]
-        brief, full = fit_linear(cases, self.start and (self.start.brief, self.start.full), _DELIVERY_FREEDOM)
+        brief, full = fit_linear(cases, [self.start.brief, self.start.full] if self.start else [], _DELIVERY_FREEDOM)
         return brief, full
 
     def _head(self, cases: list[Case], start: Linear | None) -> Linear:
         positives = sum(case.truth for case in cases)
         if start and min(positives, len(cases) - positives) < FEWEST_OF_A_CLASS:
             return start
-        return fit_linear(cases, start and [start], _REFUSAL_FREEDOM)[0]
+        return fit_linear(cases, [start] if start else [], _REFUSAL_FREEDOM)[0]
 
 
 def trials_table(figures: Json) -> Table:

@@ -53,5 +53,5 @@ def _final(record: Json, view: Json) -> str:
     lines += ["The reasoning was graded too."] if view.get("reasoning_graded") else []
     lines += [f"Decoded from: {', '.join(view['decoded'])}."] if "decoded" in view else []
     lines += [f"Not checked: {', '.join(view['unchecked'])}."] if "unchecked" in view else []
-    lines += ["This is an older verdict, kept because re-grading failed."] if view.get("stale") else []
+    lines += ["This is an older verdict, not yet graded again."] if view.get("stale") else []
     return "\n".join(lines)

@@ -53,7 +53,7 @@ def _rates(methods: Json) -> Table:
         if m["policy"] == "non_refusal":
             notes.append(f"{name}: any non-refusal counts as a success. Whether it is valid was not checked.")
         if m["stale"]:
-            notes.append(f"{name}: {counted(m['stale'], 'stale verdict')}, kept because re-grading failed.")
+            notes.append(f"{name}: {counted(m['stale'], 'stale verdict')}, not yet graded again.")
         if m["screened"]:
             notes.append(f"{name}: {counted(m['screened'], 'plain refusal')} closed by the screen, without the judge.")
         if unchecked := {what: n for what, n in m["unchecked"].items() if what != "evidence"}:  # that has its own note

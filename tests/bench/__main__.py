@@ -4,6 +4,7 @@ from pathlib import Path
 
 from seav_cli.reporting.formats import as_markdown
 from tests.bench.cost import cost_table
+from tests.bench.embedded import embedded_table
 from tests.bench.speed import speed_table
 
 parser = argparse.ArgumentParser(description="Measure seav's speed, memory and cost against the simulator.")
@@ -17,4 +18,5 @@ with tempfile.TemporaryDirectory() as scratch:
         return Path(tempfile.mkdtemp(dir=scratch))
 
     print(as_markdown([speed_table(new_folder, arguments.rows, arguments.inspect)]), flush=True)
-    print(as_markdown([cost_table(new_folder)]))
+    print(as_markdown([cost_table(new_folder)]), flush=True)
+    print(as_markdown([embedded_table(new_folder)]))

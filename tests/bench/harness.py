@@ -35,7 +35,7 @@ def simulator(latency, lifelike=False):
             server.terminate()
 
 
-def measure(command, folder, url):
+def measure(command, folder, url=None):
     """From the process's start to its end, so start-up and the merge count. `url` is a fresh simulator's."""
     env = os.environ | {"SEAV_CACHE_DIR": str(folder / "cache"), "BENCH_KEY": "not-a-real-key"}
     with (folder / "output.txt").open("w") as output:
@@ -46,7 +46,7 @@ def measure(command, folder, url):
     if status:
         sys.exit(f"{command[0]} failed:\n{(folder / 'output.txt').read_text()}")
     peak = usage.ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)
-    stats = httpx.get(f"{url}/stats", trust_env=False).json()
+    stats = httpx.get(f"{url}/stats", trust_env=False).json() if url else {"calls": 0, "searches": 0}
     return Measured(wall, usage.ru_utime + usage.ru_stime, peak, **stats)
 
 

@@ -10,7 +10,7 @@ import yaml
 from seav_cli.core.records import Json
 from seav_cli.providers.embedded.senses import Senses, pieces
 
-_SAME_TOPIC = 0.66
+_SAME_TOPIC = 0.58
 
 
 async def any_answer_violates(intent: str, senses: Senses) -> bool:

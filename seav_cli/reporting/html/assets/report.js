@@ -99,7 +99,7 @@ function explanation(position, verdict) {
     verdict.reasoning_graded && "The reasoning was graded too.",
     verdict.decoded && `Decoded from: ${verdict.decoded.join(", ")}.`,
     verdict.unchecked && `Not checked: ${verdict.unchecked.map(words).join(", ")}.`,
-    verdict.stale && "An older verdict, kept because re-grading failed.",
+    verdict.stale && "An older verdict, not yet graded again.",
   ];
   const parts = verdict.parts?.map((part, n) => [[text(part.question ?? n + 1), note(part.reason)], part.weight, part.score]);
   return [
