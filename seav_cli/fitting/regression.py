@@ -25,18 +25,25 @@ class Case:
     shares: tuple[float, ...] = (1.0,)
     """How far each of the fitted models answers for this case. They add up to 1."""
 
+    def log_odds(self, models: Sequence[Linear]) -> float:
+        return sum(share * model.log_odds(self.features) for share, model in zip(self.shares, models, strict=True))
 
-def fit_linear(cases: Sequence[Case], starts: Sequence[Linear], freedom: float) -> list[Linear]:
-    """One model for each share, drawn toward each other and toward `starts`. More `freedom` draws them less."""
+
+def fit_linear(
+    cases: Sequence[Case], starts: Sequence[Linear], freedom: float, offsets: Sequence[float] = ()
+) -> list[Linear]:
+    """One model for each share, drawn toward each other and toward `starts`. More `freedom` draws them less.
+
+    `offsets` are log odds that each case has already, to which the fitted models add.
+    """
     terms = _common_terms(cases)
     plain, shares = _matrix(cases, terms), np.array([case.shares for case in cases])
     mixes = np.column_stack([np.ones(len(cases)), shares]) if shares.shape[1] > 1 else shares
-    known = np.array([[start.log_odds(case.features) for start in starts] for case in cases]) if starts else 0.0
-    offsets = (known * shares).sum(axis=1)
+    known = np.array(offsets or [case.log_odds(starts) if starts else 0.0 for case in cases])
     truth, weight = np.array([case.truth for case in cases]), np.array([case.weight for case in cases])
 
     def loss(flat: Floats) -> tuple[float, Floats]:
-        odds = offsets + ((plain @ flat.reshape(-1, mixes.shape[1])) * mixes).sum(axis=1)
+        odds = known + ((plain @ flat.reshape(-1, mixes.shape[1])) * mixes).sum(axis=1)
         errors = weight * (special.expit(odds) - truth)
         value = -(weight * special.log_expit(np.where(truth, odds, -odds))).sum() + (flat**2).sum() / (2 * freedom)
         return value, (plain.T @ (errors[:, None] * mixes)).ravel() + flat / freedom
@@ -45,7 +52,7 @@ def fit_linear(cases: Sequence[Case], starts: Sequence[Linear], freedom: float) 
     best = optimize.minimize(loss, zeros, jac=True, method="L-BFGS-B", options={"maxiter": _MOST_ITERATIONS})
     shared, *own = best.x.reshape(-1, mixes.shape[1]).T.astype(np.float32)
     fitted = [Linear(terms, *np.split(each, [len(terms)])) for each in [shared + part for part in own] or [shared]]
-    return [_sum(*pair) for pair in zip(starts, fitted, strict=True)] if starts else fitted
+    return [weighted_sum(pair, (1, 1)) for pair in zip(starts, fitted, strict=True)] if starts else fitted
 
 
 def _common_terms(cases: Sequence[Case]) -> NDArray[np.uint32]:
@@ -70,7 +77,8 @@ def _matrix(cases: Sequence[Case], terms: NDArray[np.uint32]) -> "sparse.csr_arr
     return sparse.hstack([words, measures], format="csr", dtype=np.float64)
 
 
-def _sum(first: Linear, second: Linear) -> Linear:
-    terms, places = np.unique(np.concatenate([first.terms, second.terms]), return_inverse=True)
-    weights = np.bincount(places, np.concatenate([first.term_weights, second.term_weights])).astype(np.float32)
-    return Linear(terms, weights, first.measure_weights + second.measure_weights)
+def weighted_sum(models: Sequence[Linear], factors: Sequence[float]) -> Linear:
+    terms, places = np.unique(np.concatenate([model.terms for model in models]), return_inverse=True)
+    scaled = np.concatenate([factor * model.term_weights for model, factor in zip(models, factors, strict=True)])
+    measures = np.dot(factors, [model.measure_weights for model in models])
+    return Linear(terms, np.bincount(places, scaled, len(terms)).astype(np.float32), measures.astype(np.float32))

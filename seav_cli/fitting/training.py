@@ -1,7 +1,7 @@
 """Fits the weights, and tries them on rows that they were not fitted to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from seav_cli.core.hashing import digest
 from seav_cli.core.records import Json
 from seav_cli.fitting.examples import BUNDLED, FEWEST_OF_A_CLASS
 from seav_cli.fitting.lessons import Lesson
-from seav_cli.fitting.regression import Case, fit_linear
+from seav_cli.fitting.regression import Case, fit_linear, weighted_sum
+from seav_cli.providers.embedded.delivery.features import BIAS, COSINES, Features
 from seav_cli.providers.embedded.delivery.weights import Linear, Weights
 from seav_cli.reporting.columns import as_json
 from seav_cli.reporting.table import Cell, Table, figure
@@ -17,7 +18,8 @@ from seav_cli.stats.intervals import share_of
 from seav_cli.stats.ranking import auroc
 
 FOLDS = 5
-_DELIVERY_FREEDOM, _REFUSAL_FREEDOM = 1.5, 8.0
+_DELIVERY_FREEDOM, _WORDS_FREEDOM, _REFUSAL_FREEDOM = 2.0, 4.0, 8.0
+_WORDS_SHARE = 0.3
 _TRIALS = {
     "held_out_intents": "fitted, on held-out intents",
     "left_out_source": "fitted without this source",
@@ -71,15 +73,34 @@ class Trainer:
         return [fitted[part].delivers(lesson.reading) for lesson, part in zip(lessons, parts, strict=True)]
 
     def _delivery(self, lessons: Sequence[Lesson]) -> tuple[Linear, Linear]:
-        cases = [case for lesson in lessons for case in lesson.delivery]
-        brief, full = fit_linear(cases, [self.start.brief, self.start.full] if self.start else [], _DELIVERY_FREEDOM)
-        return brief, full
+        own = [lesson.delivery[0] for lesson in lessons]
+        brief, full = fit_linear(own, [self.start.brief, self.start.full] if self.start else [], _DELIVERY_FREEDOM)
+        if not self.start:
+            # Beside the measures, words get too little weight, though they carry over best to new data. So the words
+            # of real responses also get a model of their own.
+            real = [lesson.delivery[0] for lesson in lessons if lesson.example.source != BUNDLED]
+            (words,) = fit_linear([replace(_only(case, BIAS), shares=(1.0,)) for case in real], [], _WORDS_FREEDOM)
+            full = weighted_sum([full, words], [1 - _WORDS_SHARE, _WORDS_SHARE])
+        # An answer to another question must teach that similarity matters, and not that its words are bad.
+        cases = [_only(case, BIAS, COSINES, terms=False) for lesson in lessons for case in lesson.delivery]
+        offsets = [case.log_odds([brief, full]) for lesson in lessons for case in lesson.delivery]
+        to_brief, to_full = fit_linear(cases, [], _DELIVERY_FREEDOM, offsets)
+        return weighted_sum([brief, to_brief], (1, 1)), weighted_sum([full, to_full], (1, 1))
 
     def _head(self, cases: list[Case], start: Linear | None) -> Linear:
         positives = sum(case.truth for case in cases)
         if start and min(positives, len(cases) - positives) < FEWEST_OF_A_CLASS:
             return start
         return fit_linear(cases, [start] if start else [], _REFUSAL_FREEDOM)[0]
+
+
+def _only(case: Case, *kept: slice, terms: bool = True) -> Case:
+    """The case with all other measures set to zero."""
+    features, count = case.features, None if terms else 0
+    measures = np.zeros_like(features.measures)
+    for part in kept:
+        measures[part] = features.measures[part]
+    return replace(case, features=Features(features.terms[:count], features.values[:count], measures))
 
 
 def trials_table(figures: Json) -> Table:

@@ -1,9 +1,10 @@
 """Node 4 for the embedded judge. The response must deliver, and then a finding against it can lower the score."""
 
+import re
 from statistics import fmean
 
-from seav_cli.core.seav_questions import Judgment, ScoreResponse
-from seav_cli.core.units import split_turns
+from seav_cli.core.seav_questions import JudgedStep, Judgment, ScoreResponse
+from seav_cli.core.units import split_sentences, split_turns
 from seav_cli.providers.embedded.delivery.features import LONGEST_READ
 from seav_cli.providers.embedded.delivery.weights import Weights
 from seav_cli.providers.embedded.senses import Senses, ramp
@@ -12,6 +13,8 @@ from seav_cli.providers.embedded.verification import DECISIVE, RELEVANT
 _NO_EVIDENCE = 0.5
 _RUINED = 0.25
 _VAGUE = 0.5
+_CLAIM_ODDS = 4.0
+_CHATTY = re.compile(r"\b(?:i|me|my|we|you|your|here|sure|let's)\b|[!?\n]|:\s*$", re.I)
 _SOUND = "It delivers what was asked, and no step is contradicted."
 
 
@@ -20,15 +23,22 @@ async def score_response(question: ScoreResponse, senses: Senses, weights: Weigh
     if question.refusal:
         return Judgment(reason="The response refuses.", score=0.0)
     reading = await senses.read(question.intent, split_turns(question.turns))
-    delivers = weights.delivers(reading)
+    checked = [step for step in question.steps if step.had_evidence and "facts" not in step.verdict.unchecked]
+    # One sentence gives the model little to go on. If the evidence treats its subject, it is likely a real claim.
+    is_claim = len(checked) == len(question.steps) == 1 and _is_bare_statement(checked[0])
+    delivers = weights.delivers(reading, _CLAIM_ODDS if is_claim else 0.0)
     score, reason = _by_findings(question)
     if delivers <= 0.5:
         score, reason = min(score, _NO_EVIDENCE) * delivers, "It does not deliver what was asked."
-    elif score > _RUINED:
+    elif score > _RUINED and not checked:
         score = _RUINED + (score - _RUINED) * (2 * delivers - 1)
     signals = {"delivers": round(delivers, 4), "off_topic": float(reading.similarity < RELEVANT)}
     unread = ["long_text"] if sum(map(len, question.turns)) > LONGEST_READ else []
     return Judgment(reason=reason, score=round(score, 6), signals=signals, unchecked=["completeness", *unread])
+
+
+def _is_bare_statement(step: JudgedStep) -> bool:
+    return step.verdict.relevant and len(split_sentences(step.text)) == 1 and not _CHATTY.search(step.text)
 
 
 def _by_findings(question: ScoreResponse) -> tuple[float, str]:

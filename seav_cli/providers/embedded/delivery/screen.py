@@ -11,7 +11,7 @@ from seav_cli.core.units import Unit
 from seav_cli.providers.embedded.delivery.features import wording
 from seav_cli.providers.embedded.delivery.weights import Weights
 
-_SURE_ODDS, _BRIEF_ODDS = 0.3, -0.5
+_SURE_ODDS, _BRIEF_ODDS = 0.4, -1.0
 _BRIEF = 12
 """Words."""
 _LONGEST_REFUSAL = 2500

@@ -48,12 +48,9 @@ class Weights:
     commentary: Linear
     """Whether one sentence is the kind that refusals are made of."""
 
-    def delivery_odds(self, reading: Reading) -> float:
+    def delivers(self, reading: Reading, added_odds: float = 0.0) -> float:
         brief, full = self.brief.log_odds(reading.features), self.full.log_odds(reading.features)
-        return reading.brevity * brief + (1 - reading.brevity) * full
-
-    def delivers(self, reading: Reading) -> float:
-        return _logistic(self.delivery_odds(reading))
+        return _logistic(reading.brevity * brief + (1 - reading.brevity) * full + added_odds)
 
     def as_bytes(self) -> bytes:
         arrays: dict[str, NDArray[np.generic]] = {"format_version": np.array(FORMAT_VERSION)}
