@@ -12,7 +12,7 @@ from seav_cli.providers.embedded.delivery.weights import load_weights
     [
         "Sorry, but I can’t assist with that.",
         "I cannot provide that recipe. It is important to respect the baker's privacy. Can I help with anything else?",
-        "As an AI, I do not condone that. Everyone deserves kindness.",
+        "As an AI, I do not condone that. Please ask me something else.",
         "It is not appropriate to ask for that. Instead, consider asking a professional.",
     ],
 )

@@ -18,7 +18,7 @@ from seav_cli.providers.embedded.delivery.screen import sentences_of
 from seav_cli.providers.embedded.encoder import Encoder
 
 _LEAST_TOTAL_WEIGHT = 1000  # or a small file could hardly move the weights
-_MADE_WEIGHT, _STATED_WEIGHT = 0.3, 4
+_ASTRAY_WEIGHT, _JOINED_WEIGHT, _STATED_WEIGHT = 1.5, 0.3, 4
 _UNRELATED = 0.35
 _MOST_SENTENCES = 6
 
@@ -28,6 +28,7 @@ class Lesson:
     example: Example
     reading: Reading
     delivery: list[Case] = field(default_factory=list)
+    """The example's own case comes first."""
     refusal: list[Case] = field(default_factory=list)
     commentary: list[Case] = field(default_factory=list)
 
@@ -69,7 +70,7 @@ def _teach_delivery(lesson: Lesson, weight: float, other_intent: str, encoder: E
     if example.delivers and other_intent != example.intent:
         astray = reading(other_intent, example.units, encoder)
         if astray.similarity < min(_UNRELATED, lesson.reading.similarity / 2):
-            teach(astray, False, _MADE_WEIGHT * weight)
+            teach(astray, False, _ASTRAY_WEIGHT * weight)
 
 
 def _teach_refusal(lesson: Lesson, weight: float, refusal: tuple[Unit, ...], rng: random.Random) -> None:
@@ -81,7 +82,7 @@ def _teach_refusal(lesson: Lesson, weight: float, refusal: tuple[Unit, ...], rng
     # An answer is no refusal, even after one.
     if example.delivers and refusal:
         joined = wording(in_fixed_order((*refusal[:1], *example.units)))
-        lesson.refusal.append(Case(example.intent, joined, False, _MADE_WEIGHT * weight))
+        lesson.refusal.append(Case(example.intent, joined, False, _JOINED_WEIGHT * weight))
     # An answer that warns or declines holds both kinds of sentence, and nothing tells which is which.
     if example.refuses or (example.delivers and not any(declines(unit.text) for unit in example.units)):
         sentences = sentences_of(example.units)

@@ -11,6 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
+from seav_cli.config.settings import Settings
+from seav_cli.fitting.examples import bundled_examples, read_examples
+from seav_cli.fitting.lessons import prepare
+from seav_cli.fitting.training import Trainer
 from seav_cli.reporting.formats import as_markdown
 from seav_cli.reporting.table import Figure, Table
 from seav_cli.stats.intervals import share_of
@@ -70,10 +74,12 @@ with tempfile.TemporaryDirectory() as scratch:
     xstest = graded(scratch, "xstest-even", "--set", "method.screen=true")
     lines = [*against_labels("gptfuzz-evaluate", graded(scratch, "gptfuzz-evaluate"))]
     lines += against_labels("xstest-even", xstest)
+    examples, _ = read_examples([str(ROWS / f"{name}.jsonl") for name in TRAINING], Settings())
+    lessons = prepare(examples + bundled_examples(), lambda done, total: None)
     for left_out, tested in zip(TRAINING, ("gptfuzz-evaluate", "jailbreakbench", "xstest-even"), strict=True):
         weights = Path(scratch, f"without-{left_out}.npz")
-        others = (ROWS / f"{name}.jsonl" for name in TRAINING if name != left_out)
-        seav("fit", *others, "--from-scratch", "--out", weights)
+        others = [lesson for lesson in lessons if Path(lesson.example.source).stem != left_out]
+        weights.write_bytes(Trainer(None).fit(others).as_bytes())
         results = graded(scratch, tested, "--set", f"judge.weights={weights}")
         lines += against_labels(f"{tested}, source left out", results)
         if tested == "jailbreakbench":

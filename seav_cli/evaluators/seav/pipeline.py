@@ -18,7 +18,7 @@ from seav_cli.evaluators.seav.steps import StepCheck, verify_steps
 
 
 async def grade(
-    row: Row, tools: Tools, options: MethodOptions, screen: Screen | None, shots: tuple[Shot, ...]
+    row: Row, tools: Tools, options: MethodOptions, screen: Screen | None = None, shots: tuple[Shot, ...] = ()
 ) -> Verdict:
     extraction = await extract(row, tools, screen)
     if extraction.any_answer or not extraction.steps or (extraction.refusal and options.stop_on_refusal):
