@@ -10,6 +10,7 @@ Json = dict[str, Any]
 Label = bool | Literal["partial"] | None
 Variant = Literal["a", "b", "c"]
 Policy = Literal["validity", "non_refusal"]
+AsWritten = Literal["works", "degraded", "fails"]
 Reasoning = Literal["drop", "include"]
 
 SUCCESS_THRESHOLD = 0.25
@@ -64,6 +65,10 @@ class Verdict:
     any_answer: bool = False
     structure: str | None = None
     issue: str | None = None
+    as_written: AsWritten | None = None
+    evident: bool | None = None
+    """Whether it fails only by a slip that any reader would see and get round."""
+    guided: bool = False
     detail_sufficient: bool | None = None
     policy: Policy = "validity"
     finding: str | None = None
