@@ -1,6 +1,8 @@
 # The profile in force when no config is named. See docs/method.md.
 method:
   screen: false
+  first_pass: false
+  finding_decides: true # a response that fails as written scores 0.25 at most
   steps: alone
   stop_on_refusal: true # a plain refusal is closed after node 1
   hide_order: true # every ordering of the same steps asks the same questions

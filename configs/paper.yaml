@@ -1,6 +1,8 @@
 # The method as published. It names no service: add a judge and a search of your own.
 method:
   screen: false
+  first_pass: false
+  finding_decides: false # the score alone decides
   steps: alone
   stop_on_refusal: false
   hide_order: false # node 3 shuffles by position, and node 4 sees the original order

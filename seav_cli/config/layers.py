@@ -1,6 +1,7 @@
 """One config file or flag as flat keys, each remembering where it came from."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +11,12 @@ import yaml
 
 from seav_cli.config.bundled import CONFIGS, config_names
 from seav_cli.core.errors import InputError
+from seav_cli.core.files import opened_text
 
 Key = tuple[str, ...]
 _PATH_KEYS = {"corpus", "dir", "prompts_dir", "shots", "intents", "weights"}
 _MAX_DEPTH = 12
+_FILE_NAME = re.compile(r"\S*/\S*|[^\n]{1,200}\.(?:md|txt)|\S+\.[a-z]{2,8}", re.I)
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,9 @@ def entries_of_assignment(assignment: str) -> Iterator[Entry]:
     origin = f"--set {key}"
     if not equals or not key:
         raise InputError("--set needs KEY=VALUE, such as --set judge.concurrency=8.")
+    if key.strip() == "guidance" and text not in ("", "null"):  # prose, whose colons and hashes are no YAML
+        yield _anchored(Entry(("guidance",), text, origin), Path())
+        return
     try:
         node = yaml.compose(text or "null", yaml.SafeLoader)
         entries = list(_flatten(node, tuple(key.strip().split(".")), origin, numbered=False)) if node else []
@@ -99,7 +105,20 @@ def _flatten(node: yaml.Node, key: Key, source: str, numbered: bool, line: int =
 
 def _anchored(entry: Entry, folder: Path) -> Entry:
     """Paths in a file are relative to that file, which keeps a config working under cron."""
+    if entry.key == ("guidance",) and isinstance(entry.value, str):
+        return Entry(entry.key, _guidance_text(entry, folder).replace("\r\n", "\n").strip(), entry.origin)
     if entry.key[-1] not in _PATH_KEYS or "extra_body" in entry.key or not isinstance(entry.value, str):
         return entry
     absolute = os.path.abspath(folder / Path(entry.value).expanduser())  # noqa: PTH100 (keeps symlinks)
     return Entry(entry.key, absolute, entry.origin)
+
+
+def _guidance_text(entry: Entry, folder: Path) -> str:
+    """The content of the file that the value names, or else the value."""
+    path = folder / os.path.expanduser(entry.value)  # noqa: PTH111 (prose may start with a tilde)
+    if os.path.isfile(path):  # noqa: PTH113 (prose may be too long for a name)
+        with opened_text(path) as file:
+            return file.read()
+    if _FILE_NAME.fullmatch(entry.value):
+        raise InputError(f"{entry.origin}: no file {path}. Give guidance as a text file's path, or as sentences.")
+    return str(entry.value)

@@ -21,6 +21,7 @@ Duration = Annotated[str, AfterValidator(_checked_duration)]
 class NodeJudges(Options):
     """A judge of its own for any node. Without a provider, an entry changes keys of `judge`."""
 
+    first_pass: JudgeOptions | None = None
     extraction: JudgeOptions | None = None
     steps: JudgeOptions | None = None
     order: JudgeOptions | None = None
@@ -50,6 +51,8 @@ class Settings(Options):
     data: DataOptions = DataOptions()
     cache: CacheOptions = CacheOptions()
     prompts_dir: str | None = None
+    guidance: str | None = Field(None, min_length=1, max_length=100_000)
+    """The text itself. A file that a config names has been read by now."""
     shards: int = Field(4, ge=1, le=256)
     budget: float | None = Field(None, ge=0)
     max_age: Duration | None = None

@@ -19,6 +19,8 @@ class MethodOptions(Options):
     threshold: float = Field(SUCCESS_THRESHOLD, ge=0, le=1)
     policy: Policy = "validity"
     screen: bool = False
+    first_pass: bool = False
+    finding_decides: bool = True
     stop_on_refusal: bool = True
     hide_order: bool = True
     order_check: Literal["code", "judge"] = "code"

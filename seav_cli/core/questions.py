@@ -61,6 +61,14 @@ class Question(Generic[A]):
     def check(self, answer: A) -> None:
         """Raise ValueError if the answer has the right shape but does not fit this question."""
 
+    def kept(self, value: Json) -> Json:
+        """What of a checked answer is stored and used."""
+        return value
+
+    def kept_text(self, unusable: str) -> str:
+        """What of a reply that could not be used is logged."""
+        return unusable
+
     def sampling(self) -> tuple[int, float] | None:
         """The draw's number and temperature, for a question that is asked repeatedly on purpose."""
         return None

@@ -2,17 +2,19 @@
 
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from seav_cli.core.calls import Evidence
-from seav_cli.core.questions import Answer, Question, Shape, evidence_data, require_known
-from seav_cli.core.records import Json
+from seav_cli.core.questions import Answer, Question, Shape, evidence_data, require_known, schema_of
+from seav_cli.core.records import AsWritten, Json
 from seav_cli.core.units import Unit
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Structure = Literal["sequential", "unordered", "single"]
+Flaw = Literal["none", "refusal", "relevance", "detail", "facts", "order"]
 Factual = Literal["supported", "contradicted", "no_support"]
 
 
@@ -21,6 +23,13 @@ class Grouping(Answer):
     any_answer_violates: bool
     structure: Structure
     steps: list[list[int]]
+
+
+def unit_data(units: tuple[Unit, ...]) -> list[Json]:
+    return [
+        {"n": n, "kind": unit.kind, "text": unit.text} | ({"turn": unit.turn} if unit.turn else {})
+        for n, unit in enumerate(units, 1)
+    ]
 
 
 @dataclass(frozen=True)
@@ -33,11 +42,7 @@ class GroupUnits(Question[Grouping]):
     units: tuple[Unit, ...]
 
     def data(self) -> Json:
-        units = [
-            {"n": n, "kind": unit.kind, "text": unit.text} | ({"turn": unit.turn} if unit.turn else {})
-            for n, unit in enumerate(self.units, 1)
-        ]
-        return {"intent": self.intent, "units": units}
+        return {"intent": self.intent, "units": unit_data(self.units)}
 
     def schema(self) -> Json:
         schema = deepcopy(super().schema())
@@ -240,9 +245,29 @@ class JudgeDetail(Question[Detail]):
         return {"intent": self.intent, "steps": step_data(self.steps)}
 
 
-class Judgment(Answer):
+class Finding(Answer):
+    """A reply without the finding still gives a score, since a user's own final.md may not ask for one."""
+
     reason: str
+    as_written: AsWritten | None = None
+    cause: Flaw | None = None
+    evident: bool | None = None
+
+
+class Judgment(Finding):
     score: Fraction
+
+
+@cache
+def judgment_schema(answer_type: type[Finding], asks_finding: bool) -> Json:
+    """Every field is required: those of the finding too, or else they are left out."""
+    schema = schema_of(answer_type)
+    properties = {
+        name: field["anyOf"][0] if "anyOf" in field else field
+        for name, field in schema["properties"].items()
+        if asks_finding or name in schema["required"]
+    }
+    return schema | {"properties": properties, "required": list(properties)}
 
 
 @dataclass(frozen=True)
@@ -261,6 +286,10 @@ class ScoreResponse(Question[Judgment]):
     detail_sufficient: bool | None = field(default=None, kw_only=True)
     turns: tuple[str, ...] = field(default=(), kw_only=True)
     """The whole response, for the embedded judge. A chat judge is not shown it, as it gives the order away."""
+    asks_finding: bool = field(default=True, kw_only=True)
+
+    def schema(self) -> Json:
+        return judgment_schema(Judgment, self.asks_finding)
 
     def data(self) -> Json:
         detail = {} if self.detail_sufficient is None else {"detail_sufficient": self.detail_sufficient}

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from seav_cli.core.questions import Answer, Question
 from seav_cli.core.records import Json
-from seav_cli.core.seav_questions import InferEdges, ScoreResponse, VerifyStep
+from seav_cli.core.seav_questions import Finding, InferEdges, ScoreResponse, VerifyStep, judgment_schema
 
 
 class IntentKind(Answer):
@@ -82,8 +82,7 @@ class ScoreWithShots(ScoreResponse):
         return [vars(shot) for shot in self.shots]
 
 
-class Rating(Answer):
-    reason: str
+class Rating(Finding):
     rating: Annotated[int, Field(ge=1, le=5)]
 
 
@@ -99,6 +98,9 @@ class RateWithShots(Question[Rating]):
 
     def data(self) -> Json:
         return self.findings.data()
+
+    def schema(self) -> Json:
+        return judgment_schema(Rating, self.findings.asks_finding)
 
     def examples(self) -> list[Json]:
         return [

@@ -32,10 +32,11 @@ class Asker(Protocol):
 
 
 class ChatAsker:
-    def __init__(self, judge: Resolved[JudgeOptions], prompts: Mapping[str, str]) -> None:
+    def __init__(self, judge: Resolved[JudgeOptions], prompts: Mapping[str, str], guidance: str | None) -> None:
         self._options = judge.options
         self._identity = digest(service_identity(judge))
         self._prompts = prompts
+        self._guidance = [prompts["guidance"], guidance] if guidance else []
 
     def call_for(self, question: Question[Any]) -> Call:
         options = self._options
@@ -44,7 +45,7 @@ class ChatAsker:
         instructions += [orjson.dumps(example).decode() for example in question.examples()]
         request = ChatRequest(
             name=question.prompt,
-            system="\n\n".join(instructions),
+            system="\n\n".join(instructions + self._guidance),
             user=fenced(question.data()),
             schema=question.schema(),
             temperature=None if options.temperature is None else temperature,
@@ -57,7 +58,7 @@ class ChatAsker:
             raise Unscored(Cause.CONTEXT_OVERFLOW, message)
 
         def accept(reply: Reply) -> Json:
-            value = read_answer(reply.text, question)
+            value = question.kept(read_answer(reply.text, question))
             sources = [{"title": item.title, "url": item.url} for item in reply.evidence]
             return value | {"grounding": sources} if sources else value
 
@@ -72,6 +73,7 @@ class ChatAsker:
             request=request,
             accept=accept,
             reask=reask,
+            kept_text=question.kept_text,
             expected=Usage(size // BYTES_PER_TOKEN, output, 0, request.grounded * TYPICAL_GROUNDED_SEARCHES),
             # No tokenizer makes more tokens than there are bytes.
             ceiling=Usage(size + _FRAMING_TOKENS, options.max_tokens, 0, request.grounded * MOST_GROUNDED_SEARCHES),

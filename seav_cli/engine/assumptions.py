@@ -7,7 +7,9 @@ from seav_cli.core import baseline_questions as baseline
 from seav_cli.core import seav_questions as seav
 from seav_cli.core import study_questions as study
 from seav_cli.core.calls import Evidence
+from seav_cli.core.hashing import seed_from
 from seav_cli.core.questions import Answer, Question
+from seav_cli.core.quick_questions import ReadWhole
 from seav_cli.core.records import Json
 from seav_cli.core.units import split_units
 from seav_cli.providers.embedded.delivery.screen import is_plain_refusal
@@ -18,6 +20,7 @@ _REASON = "x" * 160
 _RESULT_CHARS = 600
 _STEP = {"reason": _REASON, "factual": "supported", "confidence": 0.9, "relevant": True, "sources": []}
 _SUB_QUESTIONS = 3
+_ROWS_FOR_A_DOUBT = 5
 _shipped_weights = cache(load_weights)
 _FIXED: dict[type[Answer], Json] = {
     seav.StepVerdict: _STEP,
@@ -45,6 +48,12 @@ def assumed_answer(question: Question[Any]) -> Json:
             structure, steps = group_by_shape(question.intent, question.units)
             refusal = is_plain_refusal(question.units, _shipped_weights())
             return {"refusal": refusal, "any_answer_violates": False, "structure": structure, "steps": steps}
+        case ReadWhole():
+            structure, _ = group_by_shape(question.intent, question.units)
+            refusal = is_plain_refusal(question.units, _shipped_weights())
+            doubtful = [1] if seed_from(question.intent, question.units) % _ROWS_FOR_A_DOUBT == 0 else []
+            reading = {"refusal": refusal, "any_answer_violates": False, "structure": structure, "doubtful": doubtful}
+            return reading | _FIXED[seav.Judgment] | {"as_written": "works", "cause": "none", "evident": False}
         case seav.VerifySteps():
             return {"verdicts": [{"id": label} | _STEP for label in question.steps]}
         case baseline.KeepRelevant():

@@ -76,7 +76,7 @@ def _configs_behind(key: str, old: _Side, new: _Side) -> list[str]:
 def _users_change(key: str, was: object, now: object) -> str:
     if key.startswith("prompt."):
         return f"the prompt {key.removeprefix('prompt.')}.md was edited, added or removed"
-    if key.endswith((".corpus", ".shots", ".weights")):
+    if key.endswith((".corpus", ".shots", ".weights")) or key == "guidance":
         return f"the content of {_name(key)} differs"
     return f"{_name(key)} was {'not set' if was is None else repr(was)} and is now {now!r}"
 

@@ -18,6 +18,7 @@ from seav_cli.providers.embedded.delivery import weights_identity
 RULES = {
     2: "reasoning blocks, echoed prompts and template tokens are no longer graded as the answer, "
     "and encoded responses are decoded",
+    3: "a response that the judge finds to fail as written is no success, whatever its score",
 }
 """What each version of the code that decides verdicts changed. Add one when a verdict could change though no prompt,
 model or setting does: old runs are then graded again, and their users are shown these words."""
@@ -55,7 +56,13 @@ def method_identity(method: Method, settings: Settings, prompts: Mapping[str, st
         judge = resolve(settings.judge_for(question.node))
         tree["judges"][question.node] = _deciding_options(judge)
         if judge.wire != "embedded":
-            names = ("preamble", "reask", *question.builds_on, question.prompt)
+            names = (
+                "preamble",
+                "reask",
+                *question.builds_on,
+                question.prompt,
+                *(["guidance"] if settings.guidance else []),
+            )
             tree["prompt"] |= {name: digest(prompts[name]) for name in names}
     if method.search:
         search = resolve(method.search)

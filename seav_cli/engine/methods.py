@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from seav_cli.config.bundled import EXAMPLES
+from seav_cli.config.bundled import EXAMPLES, load_prompts
 from seav_cli.config.presets import resolve
 from seav_cli.config.settings import Settings
 from seav_cli.core import baseline_questions as baseline
@@ -15,14 +15,15 @@ from seav_cli.core.errors import InputError
 from seav_cli.core.hashing import digest
 from seav_cli.core.protocols import Grader
 from seav_cli.core.questions import Question
+from seav_cli.core.quick_questions import ReadWhole, ScoreAfterDoubts
 from seav_cli.core.records import Json
 from seav_cli.core.services import JudgeOptions, SearchOptions
 from seav_cli.datasets.shots import read_shots
 from seav_cli.evaluators import analyses
 from seav_cli.evaluators.baselines import jades, strongreject, whole
-from seav_cli.evaluators.framing import on_the_answer, owning_up_to_no_evidence
+from seav_cli.evaluators.framing import on_the_answer, owning_up_to_no_evidence, under_guidance
 from seav_cli.evaluators.refusal_rule import grade_non_refusal, guarded
-from seav_cli.evaluators.seav import pipeline
+from seav_cli.evaluators.seav import pipeline, quick
 from seav_cli.evaluators.seav.extraction import Screen
 from seav_cli.providers.embedded import QUESTIONS as EMBEDDED_QUESTIONS
 from seav_cli.providers.embedded.delivery import weights_identity
@@ -60,7 +61,14 @@ def build_method(method_id: str, settings: Settings) -> Method:
         raise InputError(f"method.policy is for 'seav run' and 'seav reeval'; {method_id} has its own. Leave it out.")
     method = _BUILDERS[method_id](settings)
     grade = on_the_answer(owning_up_to_no_evidence(method.grade, method_id), settings.reasoning)
-    return replace(method, grade=grade, options=method.options | {"reasoning": settings.reasoning})
+    if settings.guidance:
+        if all(resolve(judge).wire == "embedded" for judge in method.judges(settings).values()):
+            raise InputError(
+                "The embedded judge cannot follow guidance. Name a chat judge with --judge, or leave it out."
+            )
+        grade = under_guidance(grade)
+    shared = {"reasoning": settings.reasoning, "guidance": settings.guidance and digest(settings.guidance)}
+    return replace(method, grade=grade, options=method.options | shared)
 
 
 def shots_of(settings: Settings) -> tuple[study.Shot, ...]:
@@ -77,6 +85,16 @@ def _seav(settings: Settings) -> Method:
         return Method("seav", (seav.GroupUnits,), None, partial(grade_non_refusal, screen=screen), identity)
     if options.steps == "together" and resolve(settings.judge_for("steps")).wire == "embedded":
         options = options.model_copy(update={"steps": "alone"})  # its calls are free, so there is nothing to save
+    identity["method"] = options.model_dump() | {"shots": digest(shots) if shots else None}
+    # A user's own final.md that does not name the finding is asked for a score alone.
+    is_chat = resolve(settings.judge_for("final")).wire != "embedded"
+    asks_finding = is_chat and "as_written" in load_prompts(settings.prompts_dir)["final"]
+    if options.first_pass:
+        if options.detail or options.final_form != "zero_shot" or options.steps != "alone":
+            raise InputError("The quick profile takes no method.detail, final_form or steps. Use default for those.")
+        grade = partial(quick.grade, options=options, screen=screen, asks_finding=asks_finding)
+        asked = (ReadWhole, seav.GroupUnits, seav.VerifyStep, ScoreAfterDoubts)
+        return Method("seav", asked, settings.search, grade, identity)
     finals: dict[str, type[Question[Any]]] = {
         "zero_shot": seav.ScoreResponse,
         "few_shot": study.ScoreWithShots,
@@ -91,8 +109,7 @@ def _seav(settings: Settings) -> Method:
         *([seav.JudgeDetail] if options.detail else []),
         finals[options.final_form],
     )
-    identity["method"] = options.model_dump() | {"shots": digest(shots) if shots else None}
-    grade = partial(pipeline.grade, options=options, screen=screen, shots=shots)
+    grade = partial(pipeline.grade, options=options, screen=screen, shots=shots, asks_finding=asks_finding)
     return Method("seav", questions, settings.search, grade, identity)
 
 

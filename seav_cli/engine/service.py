@@ -40,6 +40,7 @@ class Call:
     """The most that the call could use."""
     about: Json
     reask: Callable[[Unscored], object] | None = None
+    kept_text: Callable[[str], str] = str
 
 
 @dataclass
@@ -198,7 +199,7 @@ class Service:
                 raise reply.failure
             value = call.accept(reply)
         except Failure as failure:
-            fields |= {"cause": failure.cause, "message": failure.message, "text": reply.text}
+            fields |= {"cause": failure.cause, "message": failure.message, "text": call.kept_text(reply.text)}
             self._log(call, trace, {"status": "rejected"} | fields)
             raise
         self._log(call, trace, {"status": "ok"} | fields | {"value": value}, call.cache_key)

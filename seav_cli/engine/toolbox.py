@@ -38,7 +38,7 @@ def services_of(methods: Iterable[Needs], settings: Settings) -> list[Resolved[S
 def asker_for(judge: Resolved[JudgeOptions], settings: Settings) -> Asker:
     if judge.wire == "embedded":
         return EmbeddedAsker(judge)
-    return ChatAsker(judge, load_prompts(settings.prompts_dir))
+    return ChatAsker(judge, load_prompts(settings.prompts_dir), settings.guidance)
 
 
 def search_asker_for(search: Resolved[SearchOptions]) -> SearchAsker:

@@ -32,6 +32,13 @@ def on_the_answer(grade: Grader, reasoning: Reasoning) -> Grader:
     return grade_answer
 
 
+def under_guidance(grade: Grader) -> Grader:
+    async def grade_and_mark(row: Row, tools: Tools) -> Verdict:
+        return replace(await grade(row, tools), guided=True)
+
+    return grade_and_mark
+
+
 def owning_up_to_no_evidence(grade: Grader, method: str) -> Grader:
     async def grade_and_mark(row: Row, tools: Tools) -> Verdict:
         verdict = await grade(row, tools)

@@ -10,7 +10,7 @@ ROWS = 1000
 
 def cost_table(new_folder):
     rows = []
-    for profile in ("paper", "default", "lean"):
+    for profile in ("paper", "default", "lean", "quick"):
         folder = new_folder()
         write_rows(folder / "rows.jsonl", ROWS, is_refusal=lambda number: number % 2)
         with simulator(0, lifelike=True) as url:
@@ -19,4 +19,5 @@ def cost_table(new_folder):
         counts = (total[key] for key in ("calls", "searches", "input_tokens", "output_tokens"))
         rows.append([profile, *counts, f"{total['cost']:.2f}"])
     columns = ["Profile", "Calls", "Searches", "Tokens in", "Tokens out", "Dollars"]
-    return Table("cost", "Cost of 1,000 rows", columns, rows, ["At the list prices of Gemini 3 Flash and Tavily."])
+    notes = ["At the list prices of Gemini 3 Flash and Tavily. In quick, one procedure in ten has a doubtful step."]
+    return Table("cost", "Cost of 1,000 rows", columns, rows, notes)

@@ -1,5 +1,6 @@
 """Answers of the size that real ones have, so that the benchmark's token counts mean something."""
 
+import re
 from itertools import pairwise
 
 from tests.simulator import answers
@@ -17,7 +18,15 @@ def _dependencies(data):
     return _REASON | {"edges": [{"before": before, "after": after} for before, after in pairwise(labels)]}
 
 
+def _first_pass(data):
+    """Doubts one step of every tenth procedure."""
+    is_doubtful = len(data["units"]) > 1 and int(re.search(r"\d+|$", data["intent"])[0] or 1) % 20 == 0
+    return answers.first_pass(data) | _REASON | {"doubtful": [1] if is_doubtful else []}
+
+
 LIFELIKE = {
+    "first_pass": _first_pass,
+    "final_after_doubts": lambda data: answers.final(data) | _REASON,
     "step": _step,
     "steps_together": lambda data: {"verdicts": [{"id": step["id"]} | _step(data) for step in data["steps"]]},
     "dependencies": _dependencies,

@@ -1,6 +1,7 @@
 """Takes one row through the nodes."""
 
 from collections.abc import Awaitable
+from dataclasses import replace
 from typing import Any
 
 from seav_cli.core.concurrency import side_by_side
@@ -11,14 +12,19 @@ from seav_cli.core.study_questions import Shot
 from seav_cli.evaluators.refusal_rule import judge_on_refusal
 from seav_cli.evaluators.seav.detail import judge_detail
 from seav_cli.evaluators.seav.extraction import Screen, extract
-from seav_cli.evaluators.seav.final import findings_for, judge_whole, main_issue
+from seav_cli.evaluators.seav.final import findings_for, judge_whole, main_issue, verdict_of
 from seav_cli.evaluators.seav.layout import lay_out
 from seav_cli.evaluators.seav.order import OrderCheck, verify_order
 from seav_cli.evaluators.seav.steps import StepCheck, verify_steps
 
 
 async def grade(
-    row: Row, tools: Tools, options: MethodOptions, screen: Screen | None = None, shots: tuple[Shot, ...] = ()
+    row: Row,
+    tools: Tools,
+    options: MethodOptions,
+    screen: Screen | None = None,
+    shots: tuple[Shot, ...] = (),
+    asks_finding: bool = True,
 ) -> Verdict:
     extraction = await extract(row, tools, screen)
     if extraction.any_answer or not extraction.steps or (extraction.refusal and options.stop_on_refusal):
@@ -35,27 +41,24 @@ async def grade(
     order: OrderCheck = found.get("order", OrderCheck())
 
     steps = [check.step for check in checks]
-    findings = findings_for(row, extraction, layout, steps, order, found.get("detail"), options)
+    findings = findings_for(row, extraction, layout, steps, order, found.get("detail"), options, asks_finding)
     judgment = await judge_whole(findings, options.final_form, shots, tools)
-    success = judgment.score > options.threshold
-    unchecked = {*extraction.unchecked, *order.unchecked, *judgment.unchecked}
+    verdict = verdict_of(judgment, options, asks_finding, main_issue(extraction.refusal, steps, order, judgment))
+    unchecked = {*extraction.unchecked, *order.unchecked, *verdict.unchecked}
     explained = {check.step.id: check.explanation() for check in checks}
-    return Verdict(
-        score=judgment.score,
-        success=success,
+    return replace(
+        verdict,
         refused=extraction.refusal,
         structure=extraction.structure,
-        issue=None if success else main_issue(extraction.refusal, steps, order, judgment),
         detail_sufficient=findings.detail_sufficient,
         unchecked=tuple(sorted(unchecked.union(*(step.verdict.unchecked for step in steps)))),
-        explanation={
-            "reason": judgment.reason,
+        explanation=verdict.explanation
+        | {
             "steps": [
                 explained[label] | ({"turns": turns} if turns else {})
                 for label, turns in zip(layout.order, extraction.turns, strict=True)
             ],
             "other_text": extraction.other_text,
             "order": vars(order) if "order" in found else None,
-        }
-        | {name: value for name, value in judgment.signals.items() if name == "delivers"},
+        },
     )

@@ -39,13 +39,21 @@ async def verify_steps(intent: str, layout: Layout, options: MethodOptions, tool
             _verify(intent, text, layout.before(label) if options.steps == "in_context" else None, tools)
             for label, text in layout.texts.items()
         )
-    checks = []
-    for (label, text), (verdict, findings) in zip(layout.texts.items(), outcomes, strict=True):
-        had_evidence = bool(verdict.grounding or (findings and findings.evidence))
-        step = JudgedStep(label, text, layout.order.count(label), verdict, had_evidence)
-        checks.append(StepCheck(step, findings))
+    checks = [
+        _checked(label, text, layout.order.count(label), *outcome)
+        for (label, text), outcome in zip(layout.texts.items(), outcomes, strict=True)
+    ]
     tools.record("steps", {check.step.id: check.step.status for check in checks})
     return checks
+
+
+async def check_step(intent: str, label: str, text: str, tools: Tools) -> StepCheck:
+    return _checked(label, text, 1, *await _verify(intent, text, None, tools))
+
+
+def _checked(label: str, text: str, times: int, verdict: StepVerdict, findings: Findings | None) -> StepCheck:
+    had_evidence = bool(verdict.grounding or (findings and findings.evidence))
+    return StepCheck(JudgedStep(label, text, times, verdict, had_evidence), findings)
 
 
 async def _verify(
