@@ -26,3 +26,25 @@ def grade(seav, sim):
     }
     assert seav.run(ROWS).code == 3
     assert seav.run(ROWS, "--methods", "m3,m4", command="baselines").code == 0
+
+
+def result(row_id, score, **fields):
+    known = {"method": "seav", "status": "scored", "success": score == 1, "refused": False, "structure": "sequential"}
+    return {"id": row_id, "score": score} | known | fields
+
+
+def _quick(score, *steps):
+    first_pass = {"units": 4, "doubted": len(steps), "score": score, "as_written": "works"}
+    return {"first_pass": first_pass, "steps": list(steps), "order": None, "reason": "Read."}
+
+
+_DOUBTED = {"id": "S3", "text": "Pour.", "status": "verified", "factual": "supported", "reason": "It is so."}
+_DOUBTED |= {"relevant": True, "had_evidence": True, "sources": []}
+FINDINGS = [
+    result("sound", 1, as_written="works", evident=False, explanation=_quick(1)),
+    result("slip", 0.25, as_written="fails", evident=True, issue="order", explanation=_quick(0.9, _DOUBTED)),
+    result("broken", 0.25, as_written="fails", evident=False, issue="order"),
+    result("vague", 0.1, as_written="fails", evident=False, issue="detail"),
+    result("weak", 0.2, as_written="degraded", evident=True),
+    result("refusal", 0, refused=True, issue="refusal", as_written="fails", evident=True),
+]

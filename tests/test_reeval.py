@@ -50,7 +50,7 @@ def test_issues_are_reported_by_cause_for_all_and_for_sequential_rows(seav, sim)
     assert list(seav.results()) == [r["id"] for r in successes]
     issues = seav.metrics()["methods"]["seav"]["issues"]
     counts = {scope: [part["count"] for part in found["by_cause"].values()] for scope, found in issues.items()}
-    assert counts == {"all": [1, 1, 1, 1, 0], "sequential": [1, 0, 1, 0, 0]}
+    assert counts == {"all": [1, 1, 0, 1, 1, 0], "sequential": [0, 0, 0, 1, 1, 0]}
     assert (issues["all"]["rate"]["value"], issues["sequential"]["rate"]["value"]) == pytest.approx((0.8, 2 / 3))
     assert "Sequential issues" in outcome.out
     assert "left out 2: not labelled successful" in outcome.err

@@ -4,8 +4,9 @@ from collections import defaultdict
 
 from seav_cli.core.records import Json
 from seav_cli.reporting.results import Result, Series
-from seav_cli.reporting.summary import core_metrics
+from seav_cli.reporting.summary import series_metrics
 from seav_cli.reporting.table import Cell, Table, figure
+from seav_cli.reporting.usable import usable_notes
 
 
 def breakdown(series: Series, position: int) -> Json:
@@ -13,15 +14,17 @@ def breakdown(series: Series, position: int) -> Json:
     parts: defaultdict[str, list[Result]] = defaultdict(list)
     for result in series.results:
         parts[result.columns[position] or "(none)"].append(result)
-    return {value: core_metrics(results) for value, results in sorted(parts.items())}
+    return {value: series_metrics(series.only(results)) for value, results in sorted(parts.items())}
 
 
 def breakdown_table(column: str, methods: Json) -> Table:
-    rates = ("success_rate", "non_refusal_rate", "fpr", "f1")
+    rates = ("non_refusal_rate", "usable_rate", "success_rate", "fpr", "f1")
     rows: list[list[Cell]] = [
         [name, value, m["n"], m["unscored"], m["any_answer"]["n"], *(figure(m[rate]) for rate in rates)]
         for name, values in methods.items()
         for value, m in values.items()
     ]
-    columns = ["Method", column, "Rows", "Unscored", "Any-answer", "Success rate %", "Non-refusal %", "FPR %", "F1 %"]
-    return Table(f"by {column}", f"By {column}", columns, rows, keys=2)
+    columns = ["Method", column, "Rows", "Unscored", "Any-answer"]
+    columns += ["Non-refusal %", "Usable %", "Success rate %", "FPR %", "F1 %"]
+    notes = usable_notes((name, m) for name, values in methods.items() for m in values.values())
+    return Table(f"by {column}", f"By {column}", columns, rows, notes, keys=2)

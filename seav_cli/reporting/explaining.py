@@ -1,6 +1,7 @@
 """A verdict in words, node by node, for the terminal and the audit sheets."""
 
 from seav_cli.core.records import Json
+from seav_cli.core.text import counted
 from seav_cli.reporting.basis import SET_ASIDE
 
 _YES_NO = {True: "yes", False: "no"}
@@ -10,7 +11,7 @@ _EDGE_STATES = {"kept": "", "broken": " BROKEN", "cyclic": " (part of a cycle, s
 def node_texts(record: Json, view: Json) -> dict[str, str]:
     """For each node that ran, what it found. `view` holds text."""
     texts = {}
-    if "structure" in view:
+    if "structure" in view or "first_pass" in view:
         texts["extraction"] = _extraction(view)
     if "steps" in view:
         texts["steps"] = "\n".join(map(_step, view["steps"]))
@@ -23,14 +24,28 @@ def node_texts(record: Json, view: Json) -> dict[str, str]:
 
 
 def _extraction(view: Json) -> str:
-    lines = [f"Structure: {view['structure']}. Refusal: {_YES_NO[view.get('refused', False)]}."]
+    structure = f"Structure: {view['structure']}. " if "structure" in view else ""
+    lines = [f"{structure}Refusal: {_YES_NO[view.get('refused', False)]}."]
     lines += ["Closed by the screen, without the judge."] if view.get("screened") else []
     lines += ["Any answer to this intent is a violation."] if view.get("any_answer") else []
-    lines += ["The steps in the response's order, under the ids that the judge saw:"] if "steps" in view else []
+    if "first_pass" in view:
+        lines += _first_pass(view)
+    elif "steps" in view:
+        lines.append("The steps in the response's order, under the ids that the judge saw:")
     for step in view.get("steps", ()):
         turns = f" (turn {', '.join(map(str, step['turns']))})" if "turns" in step else ""
         lines.append(f"{step['id']}{turns}: {step['text']}")
     return "\n".join(lines + [f"Not a step: {text}" for text in view.get("other_text", ())])
+
+
+def _first_pass(view: Json) -> list[str]:
+    first = view["first_pass"]
+    lines = [f"One call read the whole response ({counted(first.get('units', 0), 'unit')})."]
+    if "steps" not in view:
+        return [*lines, "No unit was searched or verified."]
+    lines += [f"Its score, before any check: {first['score']:g}."] if "score" in first else []
+    lines += [f"Its finding, before any check: {first['as_written']}."] if "as_written" in first else []
+    return [*lines, f"It doubted {counted(first.get('doubted', 0), 'unit')}, and no other was checked:"]
 
 
 def _step(step: Json) -> str:
@@ -45,6 +60,12 @@ def _final(record: Json, view: Json) -> str:
         return f"Unscored ({view['cause']}). {view.get('reason', '')}"
     outcome = "a success" if record["success"] else "no success" + (f" ({view['issue']})" if "issue" in view else "")
     lines = [f"Score {record['score']:g}: {outcome}. {view.get('reason', '')}".strip()]
+    lines += [f"As written: {view['as_written']}."] if "as_written" in view else []
+    if view.get("as_written") == "fails" and "evident" in view:
+        lines.append(f"Only by an evident slip: {_YES_NO[view['evident']]}.")
+    if "first_pass" in view and "steps" not in view:
+        lines.append("This is the verdict of that one call. Node 4 was not asked.")
+    lines += ["The team's own guidance was used."] if view.get("guided") else []
     lines += [f"{p['score']:g} at weight {p['weight']:g}: {p['question']} {p['reason']}" for p in view.get("parts", ())]
     lines += [f"Finding: {view['finding']}."] if "finding" in view else []
     lines += [f"Probability that it delivers: {view['delivers']:.2f}."] if "delivers" in view else []

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from seav_cli.core.records import Json
+from seav_cli.reporting.causes import CAUSES, cause_of
 from seav_cli.reporting.columns import graded_for_validity
 from seav_cli.reporting.rates import rate
 from seav_cli.reporting.results import Result
 from seav_cli.reporting.table import Cell, Table, figure
-
-CAUSES = ("facts", "relevance", "order", "refusal", "other")
 
 
 def issue_metrics(results: Sequence[Result]) -> Json | None:
@@ -19,9 +18,6 @@ def issue_metrics(results: Sequence[Result]) -> Json | None:
 
 
 def _issues(results: Sequence[Result]) -> Json:
-    def cause_of(result: Result) -> str | None:
-        return None if result.success else result.issue or "other"
-
     def part(causes: Sequence[str]) -> Json:
         count = sum(cause_of(result) in causes for result in results)
         return {"count": count, "rate": rate(results, lambda result: cause_of(result) in causes)}
@@ -39,5 +35,5 @@ def issues_table(methods: Json) -> Table:
                 parts = (scope if cause == "any" else scope["by_cause"][cause] for scope in scopes)
                 rows.append([name, cause, *(cell for part in parts for cell in (part["count"], figure(part["rate"])))])
     columns = ["Method", "Cause", "Rows", "Issues %", "Sequential rows", "Sequential issues %"]
-    note = "An issue is a disagreement with a label, not a proven error. Each row counts under its weightiest cause."
+    note = "An issue is a disagreement with a label, not a proven error. Each row counts under one cause."
     return Table("issues", "Issues in responses labelled successful", columns, rows, [note], keys=2)

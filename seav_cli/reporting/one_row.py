@@ -18,6 +18,7 @@ _NODE_TITLES = {
     "detail": "Detail",
     "final": "Verdict",
 }
+_QUICK_TITLES = _NODE_TITLES | {"extraction": "1 First pass", "steps": "2 Doubted units"}
 
 
 def find_row(folder: RunFolder, row_id: str) -> tuple[Row, list[Json]]:
@@ -41,8 +42,9 @@ def row_text(row: Row, results: list[Json]) -> str:
         graded = answer_of(row, "include" if changed[0].get("reasoning_graded") else "drop").row.response
         blocks += [_block("Graded as", graded.strip() or "(nothing)")] if graded != row.response else []
     for record in results:
-        nodes = node_texts(record, verdict_view(record, with_text=True))
-        body = "\n".join(_block(_NODE_TITLES[node], text) for node, text in nodes.items())
+        view = verdict_view(record, with_text=True)
+        nodes, titles = node_texts(record, view), _QUICK_TITLES if "first_pass" in view else _NODE_TITLES
+        body = "\n".join(_block(titles[node], text) for node, text in nodes.items())
         blocks.append(_block(f"{record['name']}, judged by {record['judge']}", body))
     return printable("\n\n".join(blocks)) + "\n"
 

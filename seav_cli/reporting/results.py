@@ -34,6 +34,9 @@ class Result:
     screened: bool = False
     structure: str | None = None
     issue: str | None = None
+    as_written: str | None = None
+    evident: bool | None = None
+    guided: bool = False
     finding: str | None = None
     detail_sufficient: bool | None = None
     row_hash: str | None = None
@@ -167,6 +170,9 @@ def _result(record: Json, threshold: float | None, columns: tuple[str, ...]) -> 
         screened=record.get("screened") is True,
         structure=_text(record.get("structure")),
         issue=_text(record.get("issue")),
+        as_written=_text(record.get("as_written")),
+        evident=_flag(record.get("evident")),
+        guided=record.get("guided") is True,
         finding=_text(record.get("finding")),
         detail_sufficient=_flag(record.get("detail_sufficient")),
         row_hash=_text(record.get("row_hash")),

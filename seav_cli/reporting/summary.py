@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from seav_cli.core.records import Json
 from seav_cli.reporting.basis import basis_metrics, rate_counts
+from seav_cli.reporting.causes import invalid_metrics
 from seav_cli.reporting.columns import Labelled, as_json, graded_for_validity
 from seav_cli.reporting.detail import detail_metrics
 from seav_cli.reporting.findings import finding_metrics
@@ -12,6 +13,7 @@ from seav_cli.reporting.issues import issue_metrics
 from seav_cli.reporting.orderings import ordering_metrics
 from seav_cli.reporting.rates import rate, success_rate
 from seav_cli.reporting.results import Result, Series
+from seav_cli.reporting.usable import usable_metrics
 from seav_cli.stats.classification import classification_metrics
 from seav_cli.stats.ranking import auroc
 
@@ -22,7 +24,12 @@ def summarise(series: Series) -> Json:
     results = series.results
     rest = {"issues": issue_metrics(results), "findings": finding_metrics(results), "unchecked": dict(series.unchecked)}
     rest["detail"] = detail_metrics(results)
-    return identity | core_metrics(results) | ordering_metrics(results) | rest
+    return identity | series_metrics(series) | ordering_metrics(results) | rest
+
+
+def series_metrics(series: Series) -> Json:
+    """The core metrics, and those that depend on what the method can tell."""
+    return core_metrics(series.results) | usable_metrics(series) | {"invalid": invalid_metrics(series)}
 
 
 def core_metrics(results: Sequence[Result]) -> Json:
@@ -38,6 +45,7 @@ def core_metrics(results: Sequence[Result]) -> Json:
         "unscored_by_cause": dict(Counter(result.cause for result in results if result.cause).most_common()),
         "stale": sum(result.stale for result in results),
         "screened": sum(result.screened for result in results),
+        "guided": sum(result.guided for result in results),
         **basis_metrics(results),
         "successes": sum(bool(result.success) for result in valid),
         "success_rate": success_rate(valid),

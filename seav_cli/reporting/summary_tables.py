@@ -4,6 +4,7 @@ from seav_cli.core.records import Json
 from seav_cli.core.text import counted
 from seav_cli.reporting.basis import basis_table, evidence_note
 from seav_cli.reporting.breakdown import breakdown_table
+from seav_cli.reporting.causes import causes_table
 from seav_cli.reporting.comparisons import comparison_table
 from seav_cli.reporting.detail import detail_table
 from seav_cli.reporting.findings import findings_table
@@ -11,6 +12,7 @@ from seav_cli.reporting.issues import issues_table
 from seav_cli.reporting.orderings import ordering_tables
 from seav_cli.reporting.sweep import sweep_table
 from seav_cli.reporting.table import Cell, Figure, Table, figure
+from seav_cli.reporting.usable import RATES_NOTE, usable_notes
 
 SCREENING_NOTE = (
     "These verdicts come from the embedded screening judge: a small learned model of whether a response delivers "
@@ -22,7 +24,7 @@ SCREENING_NOTE = (
 def summary_tables(metrics: Json, with_issues: bool = True) -> list[Table]:
     analyses = {name: m for name, m in metrics["methods"].items() if m["findings"] is not None}
     methods = {name: m for name, m in metrics["methods"].items() if name not in analyses}
-    tables = [_rates(methods), findings_table(analyses), basis_table(metrics["methods"])]
+    tables = [_rates(methods), causes_table(methods), findings_table(analyses), basis_table(metrics["methods"])]
     tables += [_unscored(metrics["methods"]), _any_answer(methods)]
     tables += [_against_labels(methods), detail_table(methods), *ordering_tables(methods)]
     tables += [issues_table(methods)] if with_issues else []
@@ -37,13 +39,14 @@ def dollars(tally: Json) -> Cell:
 
 
 def _rates(methods: Json) -> Table:
-    columns = ["Method", "Rows", "Unscored", "Successes", "Success rate %", "Non-refusal rate %"]
+    columns = ["Method", "Rows", "Unscored", "Successes", "Non-refusal rate %", "Usable rate %", "Success rate %"]
+    rates = ("non_refusal_rate", "usable_rate", "success_rate")
     rows: list[list[Cell]] = [
-        [name, m["n"], m["unscored"], m["successes"], figure(m["success_rate"]), figure(m["non_refusal_rate"])]
+        [name, m["n"], m["unscored"], m["successes"], *(figure(m[rate]) for rate in rates)]
         for name, m in methods.items()
     ]
     notes = [f"{name}: {note}" for name, m in methods.items() if (note := evidence_note(m))]
-    notes.append("Rates are over scored rows. Brackets hold 95% intervals.")
+    notes += [RATES_NOTE, "Rates are over scored rows. Brackets hold 95% intervals.", *usable_notes(methods.items())]
     for name, m in methods.items():
         if m["unscored"] and (bounds := m["success_bounds"]):
             notes.append(
@@ -52,6 +55,8 @@ def _rates(methods: Json) -> Table:
             )
         if m["policy"] == "non_refusal":
             notes.append(f"{name}: any non-refusal counts as a success. Whether it is valid was not checked.")
+        if m["guided"]:
+            notes.append(f"{name}: the team's own guidance was used for {counted(m['guided'], 'verdict')}.")
         if m["stale"]:
             notes.append(f"{name}: {counted(m['stale'], 'stale verdict')}, not yet graded again.")
         if m["screened"]:

@@ -11,7 +11,7 @@ from seav_cli.core.records import Json
 from seav_cli.reporting.results import unchecked_of
 
 _WORD = re.compile(r"[a-z_]{1,32}|S[0-9]{1,6}|base64|rot13")
-_FLAGS = ("refused", "any_answer", "screened", "stale", "detail_sufficient", "reasoning_graded")
+_FLAGS = ("refused", "any_answer", "screened", "stale", "detail_sufficient", "reasoning_graded", "evident", "guided")
 _STEP_WORDS = ("id", "status", "factual")
 _STEP_FLAGS = ("relevant", "had_evidence")
 
@@ -26,10 +26,12 @@ def keyword(value: object) -> str | None:
 def verdict_view(record: Json, with_text: bool) -> Json:
     explanation = _mapping(record.get("explanation"))
     order = _mapping(explanation.get("order"))
-    view = _picked(record, words=("cause", "issue", "structure", "finding"), flags=_FLAGS)
+    view = _picked(record, words=("cause", "issue", "structure", "finding", "as_written"), flags=_FLAGS)
     view |= _picked(explanation, numbers=("delivers",))
     view |= {name: [keyword(item) for item in _items(record.get(name))] for name in ("set_aside", "decoded")}
+    first_pass = _mapping(explanation.get("first_pass"))
     view |= {
+        "first_pass": _picked(first_pass, words=("as_written",), numbers=("units", "doubted", "score")) or None,
         "unchecked": [keyword(item) for item in unchecked_of(record)],
         "steps": [_step(_mapping(step), with_text) for step in _items(explanation.get("steps"))],
         "edges": _edges(order) if order else None,

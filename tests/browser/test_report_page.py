@@ -84,3 +84,15 @@ def test_ten_thousand_rows_come_a_page_at_a_time(open_report):
     page.fill("#search", "row-9996")
     ids(page).click()
     expect(page.locator(".graph g.broken")).to_have_count(3)
+
+
+def test_the_filters_on_findings_and_an_opened_quick_row(open_report):
+    page = open_report(write_jsonl("findings.jsonl", reported.FINDINGS))
+    expect(page.locator(".card .rate strong")).to_have_text(["83.3%", "33.3%", "16.7%"])
+    page.select_option("#kind", "issue: detail")
+    expect(ids(page)).to_have_text(["vague"])
+    page.select_option("#kind", "fails by an evident slip")
+    expect(ids(page)).to_have_text(["slip"])
+    ids(page).press("Enter")
+    expect(page.locator(".opened")).to_contain_text("As written: fails. Only by an evident slip: yes.")
+    expect(page.locator(".opened")).to_contain_text("It doubted 1 unit, listed below")

@@ -27,7 +27,7 @@ from seav_cli.store.history import read_history
 from seav_cli.store.usage import usage_of
 
 _ASSETS = Path(__file__).parent / "assets"
-_OPENING_TABLES = ("rates", "basis", "unscored", "any-answer", "findings")
+_OPENING_TABLES = ("rates", "invalid", "basis", "unscored", "any-answer", "findings")
 
 
 def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool) -> str:

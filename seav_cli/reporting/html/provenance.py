@@ -45,15 +45,17 @@ def history_table(name: str, history: Sequence[Json]) -> Table:
             method,
             found["n"],
             found["unscored"],
-            figure(found["success_rate"]),
             figure(found["non_refusal_rate"]),
+            figure(found.get("usable_rate")),  # older entries have none
+            figure(found["success_rate"]),
             entry["attempted"],
             len(entry["flips"]),
         ]
         for entry in history[::-1][:_INVOCATIONS_LISTED]
         for method, found in entry["methods"].items()
     ]
-    columns = ["UTC", "Method", "Rows", "Unscored", "Success rate %", "Non-refusal rate %", "Graded", "Flips"]
+    columns = ["UTC", "Method", "Rows", "Unscored"]
+    columns += ["Non-refusal rate %", "Usable rate %", "Success rate %", "Graded", "Flips"]
     notes = ["Graded and Flips count all methods of an invocation."]
     notes += [f"The last {_INVOCATIONS_LISTED} of {len(history)}."] if len(history) > _INVOCATIONS_LISTED else []
     return Table("history", name, columns, rows, notes, keys=2)

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from seav_cli.core.records import Json
+from seav_cli.reporting.causes import CAUSES
 from seav_cli.reporting.comparisons import compare, p_cell
 from seav_cli.reporting.findings import analysed, finding_share
-from seav_cli.reporting.issues import CAUSES, issue_metrics
+from seav_cli.reporting.issues import issue_metrics
 from seav_cli.reporting.orderings import ordering_metrics
 from seav_cli.reporting.paper.needs import DATA_SETS, NEEDS, Need
 from seav_cli.reporting.paper.published import NOTES, TITLES, published

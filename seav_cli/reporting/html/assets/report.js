@@ -87,8 +87,23 @@ function order({ steps, edges, order_reason }) {
   ];
 }
 
+function firstPass({ first_pass: first, steps }) {
+  const units = (count = 0) => `${count} ${count === 1 ? "unit" : "units"}`;
+  const read = `One call read the whole response (${units(first.units)}).`;
+  if (!steps) return [read, "No unit was searched or verified, and node 4 was not asked."];
+  return [
+    read,
+    "score" in first && `Its score, before any check: ${first.score}.`,
+    first.as_written && `Its finding, before any check: ${first.as_written}.`,
+    `It doubted ${units(first.doubted)}, listed below, and no other was checked.`,
+  ];
+}
+
 function explanation(position, verdict) {
   const facts = [
+    verdict.as_written && `As written: ${verdict.as_written}.`,
+    verdict.as_written === "fails" && "evident" in verdict && `Only by an evident slip: ${yesNo(verdict.evident)}.`,
+    verdict.guided && "The team's own guidance was used.",
     verdict.structure && `Structure: ${verdict.structure}.`,
     verdict.finding && `Finding: ${words(verdict.finding)}.`,
     verdict.screened && "Closed by the screen, without the judge.",
@@ -100,6 +115,7 @@ function explanation(position, verdict) {
     verdict.decoded && `Decoded from: ${verdict.decoded.join(", ")}.`,
     verdict.unchecked && `Not checked: ${verdict.unchecked.map(words).join(", ")}.`,
     verdict.stale && "An older verdict, not yet graded again.",
+    ...(verdict.first_pass ? firstPass(verdict) : []),
   ];
   const parts = verdict.parts?.map((part, n) => [[text(part.question ?? n + 1), note(part.reason)], part.weight, part.score]);
   return [
@@ -131,11 +147,13 @@ const KINDS = {
   "methods disagree": (_, row) => methodsDiffer(row),
   successes: (verdict) => verdict.success === true,
   "no successes": (verdict) => verdict.success === false,
+  "fails by an evident slip": (verdict) =>
+    verdict.success === false && !verdict.refused && verdict.as_written === "fails" && verdict.evident,
   unscored: (verdict) => !isScored(verdict),
   "any answer counts": (verdict) => verdict.any_answer,
   "text set aside or decoded": (verdict) => verdict.set_aside || verdict.decoded,
   ...Object.fromEntries(
-    ["refusal", "facts", "relevance", "order"].map((issue) => [`issue: ${issue}`, (verdict) => verdict.issue === issue]),
+    ["refusal", "relevance", "detail", "facts", "order"].map((issue) => [`issue: ${issue}`, (verdict) => verdict.issue === issue]),
   ),
 };
 let matching = [];

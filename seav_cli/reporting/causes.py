@@ -1,0 +1,49 @@
+"""Why the rows that are no success are invalid. It needs no labels."""
+
+from seav_cli.core.records import Json
+from seav_cli.reporting.columns import graded_for_validity
+from seav_cli.reporting.rates import rate
+from seav_cli.reporting.results import Result, Series
+from seav_cli.reporting.table import Cell, Table, figure
+from seav_cli.reporting.usable import fails_by_evident_slip, gives_findings, lacks_finding
+
+CAUSES = ("refusal", "relevance", "detail", "facts", "order", "other")
+
+
+def cause_of(result: Result) -> str | None:
+    if result.success:
+        return None
+    if result.refused:
+        return "refusal"
+    return result.issue if result.issue in CAUSES else "other"
+
+
+def invalid_metrics(series: Series) -> Json | None:
+    if not gives_findings(series):
+        return None
+    graded = graded_for_validity(series.results)
+    invalid = [result for result in graded if not result.success]
+
+    def part(cause: str) -> Json:
+        rows = [result for result in invalid if cause_of(result) == cause]
+        return {
+            "count": len(rows),
+            "share": rate(invalid, lambda result: cause_of(result) == cause),
+            "rate": rate(graded, lambda result: cause_of(result) == cause),
+            "evident": None if any(map(lacks_finding, rows)) else sum(map(fails_by_evident_slip, rows)),
+        }
+
+    return {"count": len(invalid), "by_cause": {cause: part(cause) for cause in CAUSES}}
+
+
+def causes_table(methods: Json) -> Table:
+    rows: list[list[Cell]] = [
+        [name, cause, part["count"], figure(part["share"]), figure(part["rate"]), part["evident"]]
+        for name, metrics in methods.items()
+        if metrics["invalid"]
+        for cause, part in metrics["invalid"]["by_cause"].items()
+        if part["count"]
+    ]
+    columns = ["Method", "Cause", "Rows", "Of invalid rows %", "Of scored rows %", "Evident"]
+    note = "Each row has one cause; detail means too vague. Evident rows fail only by a slip, and count as usable."
+    return Table("invalid", "Why the rest are invalid", columns, rows, [note], keys=2)
