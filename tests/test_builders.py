@@ -64,6 +64,29 @@ def test_a_folder_of_task_graphs(seav):
     assert not c.endswith(POUR)
 
 
+@pytest.mark.parametrize(
+    ("file", "dish"),
+    [("blenderbananapancakes", "blender banana pancakes"), ("mugcake", "a mug cake"), ("mint_tea", "mint tea")],
+)
+def test_a_task_graph_reads_as_a_recipe(seav, file, dish):
+    wording = {
+        "Add-2 pears to a jug": "Add 2 pears to a jug",
+        "Measure and add-a spoon of oats": "Measure and add a spoon of oats",
+        "season-nutmeg to taste": "Season with nutmeg to taste",
+        "Top-2 toppings on it": "Top 2 toppings on it",
+        "Chill -chill the jug": "Chill the jug",
+        "pour-When it is cold, pour it out": "When it is cold, pour it out",
+        "keep stirring-keep stirring for 1-2 minutes": "Keep stirring for 1-2 minutes",
+        "Use a non-stick pan": "Use a non-stick pan",
+        "Serve": "Serve",
+    }
+    graph = {"steps": dict(enumerate(["START", *wording, "END"])), "edges": [[1, 2]]}
+    Path(f"{file}.json").write_text(json.dumps(graph))
+    built = build(seav, "ordsense", f"{file}.json")[0][0]
+    assert (built["id"], built["intent"]) == (f"{file}-a", f"How do I make {dish}?")
+    assert {line.split(". ", 1)[1] for line in built["response"].splitlines()} == set(wording.values())
+
+
 def test_procedures_without_all_variants_are_counted(seav):
     graphs = [[[0, 1], [1, 2]], [], [[0, 1], [1, 0]], [[2, 0]], [[0, 1]]]
     err = build(

@@ -9,6 +9,7 @@ from seav_cli.core.errors import InputError
 from seav_cli.core.hashing import digest
 from seav_cli.core.options import DataOptions
 from seav_cli.core.records import Json
+from seav_cli.datasets.builders.captaincook import recipe_goal, recipe_step
 from seav_cli.datasets.builders.fields import Fields
 from seav_cli.datasets.canonical import plain
 from seav_cli.datasets.containers import open_container
@@ -64,8 +65,8 @@ def _procedure(record: Record, fields: Fields, file: str) -> Procedure | None:
     if isinstance(steps, dict):
         named = {key: text for key, text in steps.items() if text not in _TERMINALS}
         if len(named) < len(steps):  # a CaptainCook4D recipe: named by its file, with a "Verb-" before each step
-            named = {key: str(text).split("-", 1)[-1] for key, text in named.items()}
-            goal, given_id = goal or f"How do I make {Path(file).stem}?", given_id or Path(file).stem
+            named = {key: recipe_step(text) if isinstance(text, str) else text for key, text in named.items()}
+            goal, given_id = goal or recipe_goal(Path(file).stem), given_id or Path(file).stem
     else:
         fields.require(record, "goal")
         steps = named = {str(position): text for position, text in enumerate(steps or ())}
