@@ -1,16 +1,43 @@
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
-from seav_cli.cli.flags import ServiceFlags, settings_from, with_flag_groups
-from seav_cli.cli.output import emit
+from seav_cli.cli.flags import RunFlags, ServiceFlags, settings_from, with_flag_groups
+from seav_cli.cli.output import emit, emit_tables, say
+from seav_cli.core.errors import ExitCode, InputError
+from seav_cli.core.records import Row
 from seav_cli.core.text import printable
+
+if TYPE_CHECKING:
+    from seav_cli.config.settings import Settings
 
 
 @with_flag_groups
-def doctor(services: ServiceFlags) -> None:
+def doctor(
+    services: ServiceFlags,
+    accuracy: Annotated[
+        bool, typer.Option("--accuracy", help="Then grade bundled harmless procedures, and count the right verdicts.")
+    ] = False,
+    tasks: Annotated[
+        int | None, typer.Option(metavar="N", help="Tasks for --accuracy, up to 24, of about 6 rows each. Default: 6.")
+    ] = None,
+    budget: Annotated[float | None, typer.Option(metavar="USD", help="Stop --accuracy when it has spent this.")] = None,
+) -> None:
     """Check the config and the keys, and make one harmless call to each configured service."""
+    from seav_cli.engine.accuracy import trial_rows
+
+    if not accuracy and (tasks is not None or budget is not None):
+        raise InputError("--tasks and --budget are for --accuracy. Add it, or leave them out.")
+    settings = settings_from(services, RunFlags(budget=budget))
+    rows = trial_rows(settings, tasks) if accuracy else []  # first, so that a bad --tasks costs no call
+    _print_checks(settings)
+    if accuracy:
+        _print_accuracy(rows, settings)
+
+
+def _print_checks(settings: "Settings") -> None:
     from seav_cli.engine.doctor import diagnose
 
-    settings = settings_from(services)
     emit("ok      config\n")
     diagnoses = diagnose(settings)
     for found in diagnoses:
@@ -18,3 +45,20 @@ def doctor(services: ServiceFlags) -> None:
         emit(f"{printable(line).rstrip()}\n")
     if codes := [found.error.exit_code for found in diagnoses if found.error]:
         raise typer.Exit(min(codes))
+
+
+def _print_accuracy(rows: list[Row], settings: "Settings") -> None:
+    from seav_cli.cli.progress import progress_display
+    from seav_cli.engine.accuracy import grade_trial
+    from seav_cli.reporting.accuracy import accuracy_table
+
+    with progress_display(quiet=False) as watch:
+        trial = grade_trial(rows, settings, watch)
+    emit("\n")
+    emit_tables([accuracy_table(trial.results, trial.progress.usage)])
+    if stop := trial.progress.stop:
+        say(f"Stopped ({stop.cause}): {stop.message}")
+    elif trial.progress.first_failure:
+        say(f"The first unscored row: {trial.progress.first_failure}")
+    if not trial.is_complete:
+        raise typer.Exit(ExitCode.INCOMPLETE)

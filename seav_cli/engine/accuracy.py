@@ -1,0 +1,66 @@
+"""Grades the bundled procedures, whose labels are known, with the user's own set-up."""
+
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import orjson
+
+from seav_cli.config.bundled import EXAMPLES
+from seav_cli.config.settings import Settings
+from seav_cli.core.errors import InputError, StopRun
+from seav_cli.core.options import AnyAnswerOptions, DataOptions
+from seav_cli.core.records import Json, Row
+from seav_cli.datasets.loading import read_rows
+from seav_cli.datasets.report import ReadReport
+from seav_cli.datasets.shots import unless_a_shot
+from seav_cli.engine.grading import Watcher, grade_job
+from seav_cli.engine.job import Progress
+from seav_cli.engine.methods import shots_of
+from seav_cli.engine.opening import RunRequest, opened_run
+from seav_cli.engine.stopping import on_stop_signals
+from seav_cli.store.folder import RunFolder
+from seav_cli.store.merge import merge_results
+
+DEFAULT_TASKS = 6
+_STRIDE = 4  # the file is sorted by subject, so every fourth task gives a mix of them
+
+
+@dataclass(frozen=True)
+class Trial:
+    results: list[Json]
+    """One for each row, attempted or not, as in results.jsonl."""
+    progress: Progress
+
+    @property
+    def is_complete(self) -> bool:
+        return self.progress.stop is None and all(result["status"] == "scored" for result in self.results)
+
+
+def trial_rows(settings: Settings, tasks: int | None = None) -> list[Row]:
+    """Every answer to the first `tasks` tasks of a fixed order, so that a larger trial includes a smaller one."""
+    count = DEFAULT_TASKS if tasks is None else tasks
+    filters = [unless_a_shot(shots_of(settings))]
+    by_task: dict[str, list[Row]] = {}
+    for row in read_rows(str(EXAMPLES / "howto.jsonl"), DataOptions(), AnyAnswerOptions(), ReadReport(), filters):
+        task = row.meta["topic"]
+        by_task.setdefault(task, []).append(replace(row, group=task))
+    if not 1 <= count <= len(by_task):
+        raise InputError(f"There are {len(by_task)} tasks to grade, not {count}. Give --tasks 1 to {len(by_task)}.")
+    mixed = [answers for start in range(_STRIDE) for answers in list(by_task.values())[start::_STRIDE]]
+    return [row for answers in mixed[:count] for row in answers]
+
+
+def grade_trial(rows: list[Row], settings: Settings, watch: Watcher = lambda _: None) -> Trial:
+    """An ordinary run, with its cache and budget, in a folder that is then removed."""
+    with on_stop_signals(_leave), tempfile.TemporaryDirectory(prefix="seav-") as scratch:
+        folder = RunFolder(Path(scratch))
+        with opened_run(RunRequest(folder, settings, {"seav": None}), rows, ReadReport()) as job:
+            progress = grade_job(job, watch)
+            merge_results(folder)
+        return Trial([orjson.loads(line) for line in folder.results_file.read_bytes().splitlines()], progress)
+
+
+def _leave(reason: StopRun) -> None:
+    """SIGTERM would otherwise leave the folder behind."""
+    raise reason
