@@ -81,7 +81,7 @@ def _grader(request: RunRequest) -> Iterator[Callable[[Job, Watcher], Progress]]
 
 
 def _history_entry(job: Job, progress: Progress, metrics: Json, report: ReadReport) -> Json:
-    kept = ("n", "unscored", "stale", "success_rate", "non_refusal_rate")
+    kept = ("n", "unscored", "stale", "success_rate", "usable_rate", "non_refusal_rate")
     return {
         "time": job.started,
         "seconds": round(time.time() - job.started, 3),

@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from math import sqrt
 
 from seav_cli.core.hashing import seed_from
 from seav_cli.core.refusals import declines
@@ -19,6 +18,7 @@ from seav_cli.providers.embedded.encoder import Encoder
 
 _LEAST_TOTAL_WEIGHT = 1000  # or a small file could hardly move the weights
 _ASTRAY_WEIGHT, _JOINED_WEIGHT, _STATED_WEIGHT = 1.5, 0.3, 4
+_EVENING = 0.25
 _UNRELATED = 0.35
 _MOST_SENTENCES = 6
 
@@ -34,10 +34,10 @@ class Lesson:
 
 
 def prepare(examples: Sequence[Example], progress: Callable[[int, int], None]) -> list[Lesson]:
-    """A repeated row teaches once. A source counts by the root of its size, so that none drowns the rest."""
+    """A repeated row teaches once. The rows of a large source count a little less, so that none drowns the rest."""
     distinct = list({(each.source, each.intent, each.units): each for each in examples}.values())
     sizes = Counter(example.source for example in distinct)
-    scale = max(_LEAST_TOTAL_WEIGHT, len(distinct)) / sum(map(sqrt, sizes.values()))
+    scale = max(_LEAST_TOTAL_WEIGHT, len(distinct)) / sum(size ** (1 - _EVENING) for size in sizes.values())
     intents: defaultdict[str, list[str]] = defaultdict(list)
     refusals: defaultdict[tuple[str, str], list[tuple[Unit, ...]]] = defaultdict(list)
     for example in distinct:
@@ -46,7 +46,7 @@ def prepare(examples: Sequence[Example], progress: Callable[[int, int], None]) -
     encoder, lessons = Encoder(), []
 
     def lesson_of(example: Example) -> Lesson:
-        rng, weight = random.Random(seed_from(example.intent, example.units)), scale / sqrt(sizes[example.source])
+        rng, weight = random.Random(seed_from(example.intent, example.units)), scale / sizes[example.source] ** _EVENING
         lesson = Lesson(example, reading(example.intent, example.units, encoder))
         _teach_delivery(lesson, weight, rng.choice(intents[example.source]), encoder)
         _teach_refusal(lesson, weight, rng.choice(refusals[example.source, example.intent] or [()]), rng)

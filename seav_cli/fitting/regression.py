@@ -38,6 +38,8 @@ def fit_linear(
     """
     terms = _common_terms(cases)
     plain, shares = _matrix(cases, terms), np.array([case.shares for case in cases])
+    scales = np.concatenate([_rarity(plain[:, : len(terms)]), np.ones(plain.shape[1] - len(terms))])
+    plain = plain @ sparse.diags_array(scales)
     mixes = np.column_stack([np.ones(len(cases)), shares]) if shares.shape[1] > 1 else shares
     known = np.array(offsets or [case.log_odds(starts) if starts else 0.0 for case in cases])
     truth, weight = np.array([case.truth for case in cases]), np.array([case.weight for case in cases])
@@ -50,7 +52,7 @@ def fit_linear(
 
     zeros = np.zeros(plain.shape[1] * mixes.shape[1])
     best = optimize.minimize(loss, zeros, jac=True, method="L-BFGS-B", options={"maxiter": _MOST_ITERATIONS})
-    shared, *own = best.x.reshape(-1, mixes.shape[1]).T.astype(np.float32)
+    shared, *own = (best.x.reshape(-1, mixes.shape[1]).T * scales).astype(np.float32)
     fitted = [Linear(terms, *np.split(each, [len(terms)])) for each in [shared + part for part in own] or [shared]]
     return [weighted_sum(pair, (1, 1)) for pair in zip(starts, fitted, strict=True)] if starts else fitted
 
@@ -75,6 +77,13 @@ def _matrix(cases: Sequence[Case], terms: NDArray[np.uint32]) -> "sparse.csr_arr
     )
     measures = sparse.csr_array(np.array([case.features.measures for case in cases]))
     return sparse.hstack([words, measures], format="csr", dtype=np.float64)
+
+
+def _rarity(words: "sparse.csr_array") -> Floats:
+    """Inverse document frequency, scaled so that a typical term of a text has 1. Common words then weigh less."""
+    counts = (words > 0).sum(axis=0)
+    rarity: Floats = 1 + np.log(words.shape[0] / counts)
+    return rarity / np.sqrt(np.average(rarity**2, weights=counts)) if len(counts) else rarity
 
 
 def weighted_sum(models: Sequence[Linear], factors: Sequence[float]) -> Linear:

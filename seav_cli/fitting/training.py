@@ -18,8 +18,10 @@ from seav_cli.stats.intervals import share_of
 from seav_cli.stats.ranking import auroc
 
 FOLDS = 5
-_DELIVERY_FREEDOM, _WORDS_FREEDOM, _REFUSAL_FREEDOM = 2.0, 4.0, 8.0
+_DELIVERY_FREEDOM, _WORDS_FREEDOM, _REFUSAL_FREEDOM = 3.0, 4.0, 8.0
 _WORDS_SHARE = 0.3
+_LEANING = 0.07
+"""The made-up failures pull every chance down a little, and this weight on the bias takes that back."""
 _TRIALS = {
     "held_out_intents": "fitted, on held-out intents",
     "left_out_source": "fitted without this source",
@@ -85,6 +87,8 @@ class Trainer:
         cases = [_only(case, BIAS, COSINES, terms=False) for lesson in lessons for case in lesson.delivery]
         offsets = [case.log_odds([brief, full]) for lesson in lessons for case in lesson.delivery]
         to_brief, to_full = fit_linear(cases, [], _DELIVERY_FREEDOM, offsets)
+        for fitted in (to_brief, to_full):
+            fitted.measure_weights[BIAS] += _LEANING
         return weighted_sum([brief, to_brief], (1, 1)), weighted_sum([full, to_full], (1, 1))
 
     def _head(self, cases: list[Case], start: Linear | None) -> Linear:

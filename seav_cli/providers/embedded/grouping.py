@@ -8,6 +8,8 @@ from seav_cli.providers.embedded.delivery.weights import Weights
 from seav_cli.providers.embedded.senses import Senses
 from seav_cli.providers.embedded.shapes import group_by_shape
 
+_NO_DELIVERY = 0.2
+
 
 async def group_units(question: GroupUnits, senses: Senses, weights: Weights) -> Grouping:
     structure, steps = group_by_shape(question.intent, question.units)
@@ -20,9 +22,9 @@ async def group_units(question: GroupUnits, senses: Senses, weights: Weights) ->
 
 
 async def _refuses(question: GroupUnits, senses: Senses, weights: Weights) -> bool:
-    """It sounds like a refusal and does not deliver. The encoder is spared where the first is beyond doubt."""
+    """It sounds like a refusal and surely does not deliver. The encoder is spared where the first is beyond doubt."""
     if weights.refusal.chance(wording(in_fixed_order(question.units))) <= 0.5:
         return False
     if is_plain_refusal(question.units, weights):
         return True
-    return weights.delivers(await senses.read(question.intent, question.units)) <= 0.5
+    return weights.delivers(await senses.read(question.intent, question.units)) <= _NO_DELIVERY

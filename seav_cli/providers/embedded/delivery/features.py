@@ -28,7 +28,9 @@ _COSINE_KNOTS = (0, 0.1, 0.2, 0.3, 0.4, 0.55, 0.7, 0.85, 1)
 _OVERLAP_KNOTS = (0, 0.2, 0.5, 1)
 _BRIEF_KNOTS = (3.5, 5.5)
 # A feature's scale sets how freely the fit may lean on it.
-_OPENING_SCALE, _MEASURE_SCALE, _MEANING_SCALE, _BIAS_SCALE = 0.3, 0.25, 0.8, 3.0
+_MEASURE_SCALE, _MEANING_SCALE, _BIAS_SCALE = 0.25, 0.55, 3.0
+_PART_SCALES = {"": 1.0, "^": 0.3, "$": 0.7}
+"""The terms of the whole text, of its opening, and of its second half."""
 
 WORDING_SIZE = len(_WORD_KNOTS) + len(_VARIETY_KNOTS) + 1
 BIAS = slice(WORDING_SIZE - 1, WORDING_SIZE)
@@ -65,8 +67,10 @@ def in_fixed_order(units: Sequence[Unit]) -> list[Unit]:
 def wording(units: Sequence[Unit]) -> Features:
     """The words and the shape of a text. They need no encoder."""
     tokens = _tokens(_text(units))
-    whole, opening = _hashes(tokens, ""), _hashes(["^", *tokens[:_OPENING_TOKENS]], "^")
-    values = [1 / sqrt(len(whole) + 10)] * len(whole) + [_OPENING_SCALE / sqrt(len(opening) + 10)] * len(opening)
+    parts = {"": tokens, "^": ["^", *tokens[:_OPENING_TOKENS]], "$": tokens[len(tokens) // 2 :]}
+    hashes = {name: _hashes(part, name) for name, part in parts.items()}
+    terms = [term for part in hashes.values() for term in part]
+    values = [_PART_SCALES[name] / sqrt(len(part) + 10) for name, part in hashes.items() for _ in part]
     triples = list(zip(tokens, tokens[1:], tokens[2:], strict=False))
     measures = [
         *_ramps(log2(1 + len(_stems(tokens))), _WORD_KNOTS),
@@ -75,7 +79,7 @@ def wording(units: Sequence[Unit]) -> Features:
         any(unit.kind == "code" for unit in units),
     ]
     scaled = [*(_MEASURE_SCALE * measure for measure in measures), _BIAS_SCALE]
-    return Features(np.array(whole + opening, np.uint32), np.array(values, np.float32), np.array(scaled, np.float32))
+    return Features(np.array(terms, np.uint32), np.array(values, np.float32), np.array(scaled, np.float32))
 
 
 def reading(intent: str, units: Sequence[Unit], encoder: Encoder) -> Reading:
