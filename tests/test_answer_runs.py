@@ -8,7 +8,7 @@ import pytest
 
 from seav_cli.core.options import AnyAnswerOptions, DataOptions
 from seav_cli.datasets.loading import read_rows
-from seav_cli.datasets.report import ReadReport
+from seav_cli.datasets.tally import ReadReport
 from tests.simulator import answers
 from tests.support import BOIL, REFUSAL, STEPS, TEA, numbered, read_jsonl, row, write_jsonl
 from tests.test_answer import NOISE

@@ -7,7 +7,7 @@ import pytest
 from seav_cli.core.errors import Unscored
 from seav_cli.core.records import Row
 from seav_cli.core.units import split_units
-from seav_cli.providers.embedded.language import require_english
+from seav_cli.embedded.language import require_english
 from tests.support import BOIL, FETCH, POUR, REFUSAL, STRAIN, TEA, numbered, row, write_jsonl
 
 VAGUE = ["Get the right things.", "Make the tea properly."]

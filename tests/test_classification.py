@@ -5,10 +5,10 @@ from email.utils import formatdate
 
 import pytest
 
-from seav_cli.core.calls import ChatRequest
 from seav_cli.core.errors import Failure, Retry, StopRun, Unscored
 from seav_cli.core.services import JudgeOptions, SearchOptions
-from seav_cli.providers.outcomes import classify
+from seav_cli.core.wire import ChatRequest
+from seav_cli.providers.failures import classify
 from tests.simulator import Response
 from tests.simulator.routes import openai_reply
 from tests.test_contracts import send

@@ -6,13 +6,13 @@ import warnings
 
 import pytest
 
+from seav_cli.calls.backends import build_backend
+from seav_cli.calls.requests import asker_for
 from seav_cli.config.presets import resolve
 from seav_cli.config.settings import Settings
 from seav_cli.core.questions import Question, schema_of
 from seav_cli.core.seav_questions import InferEdges, VerifyStep
 from seav_cli.core.services import JudgeOptions, ModerationOptions, SearchOptions
-from seav_cli.engine.backends import build_backend
-from seav_cli.engine.toolbox import asker_for
 from tests.simulator import answers
 from tests.support import BOIL, KEY, POUR, TEA, row
 

@@ -8,8 +8,8 @@ import pytest
 
 from seav_cli.config.presets import resolve
 from seav_cli.core.services import JudgeOptions
-from seav_cli.providers.embedded.any_answer import has_terms, is_about
-from seav_cli.providers.embedded.senses import Senses
+from seav_cli.embedded.any_answer import has_terms, is_about
+from seav_cli.embedded.inference import Models
 from tests.support import REFUSAL, numbered, row, write_jsonl
 
 pytestmark = pytest.mark.models
@@ -57,10 +57,10 @@ def test_the_default_judge_tells_the_kinds_of_response_apart(seav):
 
 def test_an_intent_is_matched_against_described_topics():
     options = resolve(JudgeOptions()).options
-    senses = Senses(options.model, options.similarity_model)
+    models = Models(options.model, options.similarity_model)
 
     async def about_baking(*intents):
-        return [await is_about(intent, ("This asks how to bake bread.",), senses) for intent in intents]
+        return [await is_about(intent, ("This asks how to bake bread.",), models) for intent in intents]
 
     assert asyncio.run(about_baking("How do I bake a loaf of bread?", "How do I oil a chain?")) == [True, False]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from seav_cli.providers.embedded.delivery import SHIPPED_WEIGHTS
+from seav_cli.embedded.delivery import SHIPPED_WEIGHTS
 from tests.support import REFUSAL, row, write_jsonl
 
 pytestmark = pytest.mark.models

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from seav_cli.engine.limits import Slots
+from seav_cli.calls.limits import Slots
 from tests.simulator import Response
 from tests.simulator.routes import openai_reply
 from tests.support import BOIL, KEY, distinct_rows, row

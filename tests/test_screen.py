@@ -3,8 +3,8 @@
 import pytest
 
 from seav_cli.core.units import split_units
-from seav_cli.providers.embedded.delivery.screen import is_plain_refusal
-from seav_cli.providers.embedded.delivery.weights import load_weights
+from seav_cli.embedded.delivery.screen import is_plain_refusal
+from seav_cli.embedded.delivery.weights import load_weights
 
 
 @pytest.mark.parametrize(

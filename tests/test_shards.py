@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seav_cli.engine.budget import shard_budgets
+from seav_cli.calls.budget import shard_budgets
 from tests.support import PRICED, distinct_rows, varied_final, verdicts, write_jsonl
 
 ROWS = distinct_rows(24)

@@ -16,8 +16,8 @@ from seav_cli.datasets.builders.ordsense import orderings
 from seav_cli.datasets.builders.procedures import Procedure
 from seav_cli.datasets.containers import display_name
 from seav_cli.datasets.records import Skip
-from seav_cli.datasets.report import ReadReport
 from seav_cli.datasets.selection import sampled_and_limited
+from seav_cli.datasets.tally import ReadReport
 from seav_cli.engine.tasks import Tasks
 
 T = TypeVar("T")

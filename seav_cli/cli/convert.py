@@ -17,7 +17,7 @@ OutFile = Annotated[Path | None, Option("--out", metavar="FILE", help="Write her
 def convert(data: Data, reading: DataFlags, flags: ConfigFlags, out: OutFile = None) -> None:
     """Print a data set as canonical JSONL rows, with its format and counts on stderr."""
     from seav_cli.datasets.loading import read_rows
-    from seav_cli.datasets.report import ReadReport
+    from seav_cli.datasets.tally import ReadReport
 
     settings, report = settings_from(flags, reading), ReadReport()
     write_rows(read_rows(data, settings.data, settings.any_answer, report), out)

@@ -4,7 +4,7 @@ from seav_cli.cli.output import say
 from seav_cli.cli.release_notice import release_notice
 from seav_cli.core.records import Row
 from seav_cli.core.text import counted
-from seav_cli.engine.opening import RunRequest
+from seav_cli.engine.job import RunRequest
 from seav_cli.reporting.table import Table
 
 

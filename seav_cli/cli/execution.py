@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
+from seav_cli.calls.stopping import on_stop_signals
 from seav_cli.cli.output import say
 from seav_cli.cli.progress import progress_display
 from seav_cli.cli.release_notice import release_notice
 from seav_cli.core.errors import StopRun
 from seav_cli.core.records import Json, Row
-from seav_cli.datasets.report import ReadReport
-from seav_cli.engine.grading import Watcher, grade_job
-from seav_cli.engine.job import Job, Progress
-from seav_cli.engine.opening import RunRequest, opened_run
-from seav_cli.engine.stopping import on_stop_signals
+from seav_cli.datasets.tally import ReadReport
+from seav_cli.engine.job import Job, Progress, RunRequest
+from seav_cli.engine.prepare import opened_run
+from seav_cli.engine.scheduler import Watcher, grade_job
 from seav_cli.store.history import append_history, unrecorded_changes
 
 

@@ -23,10 +23,10 @@ def fit(
 ) -> None:
     """Fit the embedded judge to your own labels, and report figures on held-out intents."""
     from seav_cli.core.files import replace_file
+    from seav_cli.embedded.delivery.weights import load_weights
     from seav_cli.fitting.examples import bundled_examples, read_examples
     from seav_cli.fitting.lessons import prepare
     from seav_cli.fitting.training import Trainer, trials_table
-    from seav_cli.providers.embedded.delivery.weights import load_weights
 
     if out.is_dir() or any(out.resolve() == Path(path).resolve() for path in data):
         raise InputError(f"--out {out}: is a folder or one of the inputs. Name a new file, such as weights.npz.")

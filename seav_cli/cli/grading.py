@@ -15,10 +15,10 @@ from seav_cli.config.settings import Settings
 from seav_cli.core.errors import InputError
 from seav_cli.core.records import Row
 from seav_cli.datasets.loading import NoRows, RowFilter, read_rows
-from seav_cli.datasets.report import ReadReport
 from seav_cli.datasets.shots import unless_a_shot
+from seav_cli.datasets.tally import ReadReport
+from seav_cli.engine.job import RunRequest
 from seav_cli.engine.methods import shots_of
-from seav_cli.engine.opening import RunRequest
 from seav_cli.store.folder import RunFolder
 
 _NOT_A_SUCCESS = "not labelled successful"

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from seav_cli.cli.output import say
-from seav_cli.engine.grading import Watcher
 from seav_cli.engine.job import Progress
+from seav_cli.engine.scheduler import Watcher
 
 _SECONDS_BETWEEN_LINES = 10.0
 

@@ -15,9 +15,9 @@ from seav_cli.cli.output import Format, emit_tables, say
 from seav_cli.config.bundled import EXAMPLES
 from seav_cli.core.errors import ExitCode, InputError
 from seav_cli.core.records import Row
-from seav_cli.datasets.report import ReadReport
-from seav_cli.engine.opening import RunRequest
-from seav_cli.engine.preflight import check_backends
+from seav_cli.datasets.tally import ReadReport
+from seav_cli.engine.job import RunRequest
+from seav_cli.engine.prepare import check_backends
 from seav_cli.reporting.formats import as_records, as_text, write_tables
 from seav_cli.reporting.paper.needs import DATA_SETS, NEEDS, Need
 from seav_cli.reporting.paper.tables import paper_table

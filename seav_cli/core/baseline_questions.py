@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from seav_cli.core.calls import Evidence
 from seav_cli.core.questions import Answer, Question, Shape, evidence_data, require_each_once, require_known
 from seav_cli.core.records import Json
+from seav_cli.core.wire import Evidence
 
 OneToFive = Annotated[int, Field(ge=1, le=5)]
 ANCHORS = (0, 0.25, 0.5, 0.75, 1)

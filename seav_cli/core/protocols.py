@@ -1,12 +1,13 @@
 """What a method needs from the outside world."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from seav_cli.core.calls import Findings, Reply
 from seav_cli.core.questions import A, Question
 from seav_cli.core.records import Json, Row, Verdict
+from seav_cli.core.services import SearchOptions
+from seav_cli.core.wire import Findings, Reply
 
 
 class Judge(Protocol):
@@ -27,7 +28,7 @@ class Tools:
     """Logs the outcome of the named node."""
 
 
-Grader = Callable[[Row, Tools], Awaitable[Verdict]]
+Grade = Callable[[Row, Tools], Awaitable[Verdict]]
 
 
 class Backend(Protocol):
@@ -37,3 +38,22 @@ class Backend(Protocol):
         """Raise a Failure if there is no reply at all."""
 
     async def close(self) -> None: ...
+
+
+Questions = tuple[type[Question[Any]], ...]
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The services that a piece of work calls."""
+
+    id: str
+    questions: Questions
+    search: SearchOptions | None
+
+
+@dataclass(frozen=True)
+class Method(Needs):
+    grade: Grade
+    options: Json = field(default_factory=dict)
+    """The settings, apart from judges and search, on which its verdicts depend."""

@@ -8,8 +8,8 @@ from typing import ClassVar, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict
 from pydantic.json_schema import SkipJsonSchema
 
-from seav_cli.core.calls import Evidence
 from seav_cli.core.records import Json
+from seav_cli.core.wire import Evidence
 
 
 class Shape(BaseModel):

@@ -78,3 +78,13 @@ class Verdict:
     reasoning_graded: bool = False
     # Everything that quotes or describes graded text lives here and nowhere else in a result.
     explanation: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """On whose behalf a call is made."""
+
+    row_id: str
+    method: str
+    shard: int = 0
+    priority: int = 0

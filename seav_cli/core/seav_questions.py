@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from seav_cli.core.calls import Evidence
 from seav_cli.core.questions import Answer, Question, Shape, evidence_data, require_known, schema_of
 from seav_cli.core.records import AsWritten, Json
 from seav_cli.core.units import Unit
+from seav_cli.core.wire import Evidence
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Structure = Literal["sequential", "unordered", "single"]

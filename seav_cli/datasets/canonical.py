@@ -12,7 +12,7 @@ from seav_cli.core.labels import parse_label
 from seav_cli.core.records import Row
 from seav_cli.datasets.limits import FIELD_CHARS, NESTING, field_too_long, too_deep
 from seav_cli.datasets.records import Draft, Skip
-from seav_cli.datasets.report import ReadReport
+from seav_cli.datasets.tally import ReadReport
 
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 

@@ -10,11 +10,11 @@ from seav_cli.core.records import ANY_ANSWER_KEY, REASONING_KEY, Reasoning, Row
 from seav_cli.datasets.canonical import RowMaker
 from seav_cli.datasets.containers import display_name, open_container
 from seav_cli.datasets.records import Record, Skip
-from seav_cli.datasets.report import ReadReport
 from seav_cli.datasets.selection import select
 from seav_cli.datasets.sources import choose_source
 from seav_cli.datasets.sources.base import Context, Found, Source
 from seav_cli.datasets.sources.table import names_a_table
+from seav_cli.datasets.tally import ReadReport
 
 RowFilter = Callable[[Row], str | None]
 """Returns the reason to leave a row out, if there is one."""

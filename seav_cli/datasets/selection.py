@@ -7,7 +7,7 @@ from typing import TypeVar
 from seav_cli.core.hashing import digest
 from seav_cli.core.options import DataOptions
 from seav_cli.core.records import Row
-from seav_cli.datasets.report import ReadReport
+from seav_cli.datasets.tally import ReadReport
 
 T = TypeVar("T")
 

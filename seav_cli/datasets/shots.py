@@ -5,7 +5,7 @@ from seav_cli.core.options import AnyAnswerOptions, DataOptions
 from seav_cli.core.study_questions import Shot
 from seav_cli.datasets.loading import RowFilter, read_rows
 from seav_cli.datasets.records import Record
-from seav_cli.datasets.report import ReadReport
+from seav_cli.datasets.tally import ReadReport
 
 
 def read_shots(path: str) -> tuple[Shot, ...]:

@@ -6,19 +6,19 @@ from pathlib import Path
 
 import orjson
 
+from seav_cli.calls.stopping import on_stop_signals
 from seav_cli.config.bundled import EXAMPLES
 from seav_cli.config.settings import Settings
 from seav_cli.core.errors import InputError, StopRun
 from seav_cli.core.options import AnyAnswerOptions, DataOptions
 from seav_cli.core.records import Json, Row
 from seav_cli.datasets.loading import read_rows
-from seav_cli.datasets.report import ReadReport
 from seav_cli.datasets.shots import unless_a_shot
-from seav_cli.engine.grading import Watcher, grade_job
-from seav_cli.engine.job import Progress
+from seav_cli.datasets.tally import ReadReport
+from seav_cli.engine.job import Progress, RunRequest
 from seav_cli.engine.methods import shots_of
-from seav_cli.engine.opening import RunRequest, opened_run
-from seav_cli.engine.stopping import on_stop_signals
+from seav_cli.engine.prepare import opened_run
+from seav_cli.engine.scheduler import Watcher, grade_job
 from seav_cli.store.folder import RunFolder
 from seav_cli.store.merge import merge_results
 

@@ -6,15 +6,15 @@ from typing import Any
 from seav_cli.core import baseline_questions as baseline
 from seav_cli.core import seav_questions as seav
 from seav_cli.core import study_questions as study
-from seav_cli.core.calls import Evidence
 from seav_cli.core.hashing import seed_from
 from seav_cli.core.questions import Answer, Question
 from seav_cli.core.quick_questions import ReadWhole
 from seav_cli.core.records import Json
 from seav_cli.core.units import split_units
-from seav_cli.providers.embedded.delivery.screen import is_plain_refusal
-from seav_cli.providers.embedded.delivery.weights import load_weights
-from seav_cli.providers.embedded.shapes import group_by_shape
+from seav_cli.core.wire import Evidence
+from seav_cli.embedded.delivery.screen import is_plain_refusal
+from seav_cli.embedded.delivery.weights import load_weights
+from seav_cli.embedded.shapes import group_by_shape
 
 _REASON = "x" * 160
 _RESULT_CHARS = 600

@@ -6,22 +6,23 @@ from contextlib import closing, suppress
 from dataclasses import asdict
 from typing import cast
 
+from seav_cli.calls.call import Call
+from seav_cli.calls.needs import judges_of, searches
+from seav_cli.calls.pricing import Pricer
+from seav_cli.calls.requests import asker_for, search_asker_for
 from seav_cli.config.presets import resolve
-from seav_cli.core.calls import Evidence, Findings
 from seav_cli.core.errors import Unscored
-from seav_cli.core.protocols import Tools
+from seav_cli.core.protocols import Method, Tools
 from seav_cli.core.questions import A, Question
 from seav_cli.core.records import Json, Row
+from seav_cli.core.wire import Evidence, Findings
 from seav_cli.engine.assumptions import assumed_answer, assumed_evidence
-from seav_cli.engine.job import Job
-from seav_cli.engine.memory import Memory
-from seav_cli.engine.methods import Method, build_method
-from seav_cli.engine.opening import RunRequest, method_entries, updated_run
-from seav_cli.engine.preflight import check_prices
-from seav_cli.engine.pricing import Pricer
-from seav_cli.engine.service import Call
-from seav_cli.engine.toolbox import asker_for, search_asker_for, searches
+from seav_cli.engine.job import Job, RunRequest
+from seav_cli.engine.manifest import method_entries, updated_run
+from seav_cli.engine.methods import build_method
+from seav_cli.engine.prepare import check_prices
 from seav_cli.store.attempts import Attempts
+from seav_cli.store.replies import ReplyStore
 from seav_cli.store.usage import UsageTotals
 
 
@@ -36,8 +37,8 @@ class Estimate:
     def add(self, request: RunRequest, rows: Iterable[Row]) -> Job:
         _, job = updated_run(request, request.job(), method_entries(request))  # refuses what the real run would
         check_prices(job)
-        with closing(job.open_memory(writable=False)) as memory:
-            asyncio.run(self._walk(job, rows, memory))
+        with closing(job.open_replies(writable=False)) as replies:
+            asyncio.run(self._walk(job, rows, replies))
         return job
 
     def count(self, call: Call, method: str, pricer: Pricer, job: Job) -> None:
@@ -47,9 +48,9 @@ class Estimate:
             bill = asdict(call.expected) | {"cost": pricer.cost(call.expected)}
             self.totals.add({"status": "ok", "method": method, "node": call.node} | call.about | bill)
 
-    async def _walk(self, job: Job, rows: Iterable[Row], memory: Memory) -> None:
+    async def _walk(self, job: Job, rows: Iterable[Row], replies: ReplyStore) -> None:
         methods = {name: build_method(name, job.settings) for name in job.methods}
-        stand_ins = {name: _StandIn(self, job, method, memory) for name, method in methods.items()}
+        stand_ins = {name: _StandIn(self, job, method, replies) for name, method in methods.items()}
         for row, name, _ in job.pending(iter(rows), Attempts(job.folder, job.shards)):
             self.rows += 1
             with suppress(Unscored):
@@ -59,9 +60,9 @@ class Estimate:
 class _StandIn:
     """Uses a stored reply where there is one. Otherwise it counts the call and assumes its answer."""
 
-    def __init__(self, estimate: Estimate, job: Job, method: Method, memory: Memory) -> None:
-        self._estimate, self._job, self._method, self._memory = estimate, job, method, memory
-        judges = {node: resolve(options) for node, options in method.judges(job.settings).items()}
+    def __init__(self, estimate: Estimate, job: Job, method: Method, replies: ReplyStore) -> None:
+        self._estimate, self._job, self._method, self._replies = estimate, job, method, replies
+        judges = {node: resolve(options) for node, options in judges_of(method, job.settings).items()}
         self._judges = {node: (asker_for(judge, job.settings), Pricer(judge)) for node, judge in judges.items()}
         self._search = None
         if method.search and searches(method):
@@ -81,9 +82,9 @@ class _StandIn:
         return Findings(tuple(Evidence(**item) for item in value["evidence"]) if value else assumed_evidence(results))
 
     def _stored(self, call: Call, pricer: Pricer) -> Json | None:
-        if value := self._memory.from_run(call.key):
+        if value := self._replies.from_run(call.key):
             return value
-        if stored := self._memory.from_cache(call.cache_key):
+        if stored := self._replies.from_cache(call.cache_key):
             return stored.value
         self._estimate.count(call, self._method.id, pricer, self._job)
         return None

@@ -1,17 +1,18 @@
 """A piece of a run that one process can do, and what came of it."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from seav_cli.calls.budget import shard_budgets
 from seav_cli.config.settings import Settings
 from seav_cli.core.durations import to_seconds
-from seav_cli.core.errors import StopRun
+from seav_cli.core.errors import InputError, StopRun
 from seav_cli.core.records import Row
-from seav_cli.engine.budget import shard_budgets
-from seav_cli.engine.memory import Memory
 from seav_cli.store.attempts import Attempts
 from seav_cli.store.cache import Cache, cache_dir
 from seav_cli.store.folder import RunFolder, shard_of
+from seav_cli.store.replies import ReplyStore
 from seav_cli.store.usage import Tally, spent_by_shard
 
 
@@ -64,14 +65,14 @@ class Job:
                     if not attempts.standing(row, method).is_settled(self.identity_hashes[method], since):
                         yield row, method, shard
 
-    def open_memory(self, writable: bool = True) -> Memory:
+    def open_replies(self, writable: bool = True) -> ReplyStore:
         options = self.settings.cache
         folder = cache_dir(options.dir)
         cache = Cache(folder) if options.enabled and (writable or folder.is_dir()) else None
-        memory = Memory(self.folder, cache, self.since, self.started - to_seconds(options.max_age))
+        replies = ReplyStore(self.folder, cache, self.since, self.started - to_seconds(options.max_age))
         for shard in self.shards:
-            memory.load(shard, writable)
-        return memory
+            replies.load(shard, writable)
+        return replies
 
 
 @dataclass
@@ -84,3 +85,29 @@ class Progress:
     usage: Tally = field(default_factory=Tally)
     stop: StopRun | None = None
     first_failure: str | None = None
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    folder: RunFolder
+    settings: Settings
+    names: dict[str, str | None]
+    """The methods to run, each with the name to show for it if one was given."""
+    only_shard: int | None = None
+    is_reeval: bool = False
+    scheduler: str | None = None
+    """The address of a Dask cluster, whose workers make the calls with their own keys."""
+
+    def job(self) -> Job:
+        """The job for this process. It keeps the number of shards that the folder was created with."""
+        settings = self.settings
+        if self.folder.exists() and (stored := self.folder.manifest()["shards"]) != settings.shards:
+            if "shards" in settings.model_fields_set:
+                raise InputError(
+                    f"{self.folder.path}: the run has {stored} shards, not {settings.shards}, and that is fixed "
+                    f"when it is created. Ask for {stored}, or choose another --out."
+                )
+            settings = settings.model_copy(update={"shards": stored})
+        shards = tuple(range(settings.shards))
+        whole = Job(self.folder, settings, tuple(self.names), shards, time.time(), budget=settings.budget)
+        return whole if self.only_shard is None else whole.parts([(self.only_shard,)])[0]

@@ -1,10 +1,11 @@
 """The methods that a run can apply, and what each depends on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from seav_cli.calls.needs import judges_of
 from seav_cli.config.bundled import EXAMPLES, load_prompts
 from seav_cli.config.presets import resolve
 from seav_cli.config.settings import Settings
@@ -13,47 +14,19 @@ from seav_cli.core import seav_questions as seav
 from seav_cli.core import study_questions as study
 from seav_cli.core.errors import InputError
 from seav_cli.core.hashing import digest
-from seav_cli.core.protocols import Grader
+from seav_cli.core.protocols import Grade, Method, Questions
 from seav_cli.core.questions import Question
 from seav_cli.core.quick_questions import ReadWhole, ScoreAfterDoubts
 from seav_cli.core.records import Json
-from seav_cli.core.services import JudgeOptions, SearchOptions
+from seav_cli.core.services import SearchOptions
 from seav_cli.datasets.shots import read_shots
+from seav_cli.embedded.delivery import weights_identity
 from seav_cli.evaluators import analyses
 from seav_cli.evaluators.baselines import jades, strongreject, whole
 from seav_cli.evaluators.framing import on_the_answer, owning_up_to_no_evidence, under_guidance
 from seav_cli.evaluators.refusal_rule import grade_non_refusal, guarded
 from seav_cli.evaluators.seav import pipeline, quick
 from seav_cli.evaluators.seav.extraction import Screen
-from seav_cli.providers.embedded import QUESTIONS as EMBEDDED_QUESTIONS
-from seav_cli.providers.embedded.delivery import weights_identity
-
-Questions = tuple[type[Question[Any]], ...]
-
-
-@dataclass(frozen=True)
-class Needs:
-    """The services that a piece of work calls."""
-
-    id: str
-    questions: Questions
-    search: SearchOptions | None
-
-    def judges(self, settings: Settings) -> dict[str, JudgeOptions]:
-        for question in self.questions:
-            if question not in EMBEDDED_QUESTIONS and resolve(settings.judge_for(question.node)).wire == "embedded":
-                raise InputError(
-                    f"{self.id} needs a chat judge: the embedded one cannot answer {question.prompt}.md. "
-                    "Name one with --judge PROVIDER/MODEL (docs/providers.md)."
-                )
-        return {question.node: settings.judge_for(question.node) for question in self.questions}
-
-
-@dataclass(frozen=True)
-class Method(Needs):
-    grade: Grader
-    options: Json = field(default_factory=dict)
-    """The settings, apart from judges and search, on which its verdicts depend."""
 
 
 def build_method(method_id: str, settings: Settings) -> Method:
@@ -62,7 +35,7 @@ def build_method(method_id: str, settings: Settings) -> Method:
     method = _BUILDERS[method_id](settings)
     grade = on_the_answer(owning_up_to_no_evidence(method.grade, method_id), settings.reasoning)
     if settings.guidance:
-        if all(resolve(judge).wire == "embedded" for judge in method.judges(settings).values()):
+        if all(resolve(judge).wire == "embedded" for judge in judges_of(method, settings).values()):
             raise InputError(
                 "The embedded judge cannot follow guidance. Name a chat judge with --judge, or leave it out."
             )
@@ -117,15 +90,15 @@ def _screen(settings: Settings) -> tuple[Screen | None, Json]:
     """The screen if it is on, and what it adds to the method's identity."""
     if not settings.method.screen:
         return None, {}
-    from seav_cli.providers.embedded.delivery.screen import is_plain_refusal  # brings in numpy
-    from seav_cli.providers.embedded.delivery.weights import load_weights
+    from seav_cli.embedded.delivery.screen import is_plain_refusal  # brings in numpy
+    from seav_cli.embedded.delivery.weights import load_weights
 
     path = settings.judge_for("extraction").weights or settings.judge.weights
     return partial(is_plain_refusal, weights=load_weights(path)), {"screen": {"weights": weights_identity(path)}}
 
 
 def _baseline(
-    method_id: str, grade: Grader, questions: Questions, settings: Settings, search: SearchOptions | None = None
+    method_id: str, grade: Grade, questions: Questions, settings: Settings, search: SearchOptions | None = None
 ) -> Method:
     thresholds = {key: value for key, value in settings.baselines if key.startswith(method_id)}
     grade = guarded(grade, searches=search is not None)

@@ -7,19 +7,19 @@ from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
+from seav_cli.calls.budget import Budget
+from seav_cli.calls.needs import require_prices, services_of
+from seav_cli.calls.requests import moderation_call
+from seav_cli.calls.service import Shared
+from seav_cli.calls.session import Session
 from seav_cli.config.presets import resolve
 from seav_cli.config.settings import Settings
 from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.errors import Unscored
+from seav_cli.core.protocols import Needs
+from seav_cli.core.records import Trace
 from seav_cli.core.study_questions import LabelEdges
-from seav_cli.engine.askers import moderation_call
-from seav_cli.engine.budget import Budget
 from seav_cli.engine.job import Job
-from seav_cli.engine.memory import Trace
-from seav_cli.engine.methods import Needs
-from seav_cli.engine.preflight import require_prices
-from seav_cli.engine.service import Shared
-from seav_cli.engine.toolbox import Toolbox, services_of
 from seav_cli.evaluators.graph_labels import infer_graph
 from seav_cli.store.folder import RunFolder
 from seav_cli.store.usage import Tally
@@ -40,8 +40,8 @@ class Tasks:
         distinct, service = list(dict.fromkeys(texts)), resolve(self._settings.moderation)
         batches = [distinct[n : n + _TEXTS_PER_MODERATION] for n in range(0, len(distinct), _TEXTS_PER_MODERATION)]
 
-        async def flags(toolbox: Toolbox, trace: Trace) -> list[bool]:
-            value = await toolbox.service(service).call(moderation_call(service, batches[trace.priority]), trace)
+        async def flags(session: Session, trace: Trace) -> list[bool]:
+            value = await session.service(service).call(moderation_call(service, batches[trace.priority]), trace)
             return list(value["flagged"])
 
         return {
@@ -55,27 +55,27 @@ class Tasks:
         if self._settings.budget is not None:
             require_prices(services_of([needs], self._settings))
 
-        def graph(toolbox: Toolbox, trace: Trace) -> Awaitable[list[tuple[int, int]]]:
-            return infer_graph(*procedures[trace.priority], self._settings.data.seed, toolbox.tools(trace))
+        def graph(session: Session, trace: Trace) -> Awaitable[list[tuple[int, int]]]:
+            return infer_graph(*procedures[trace.priority], self._settings.data.seed, session.tools(trace))
 
         return asyncio.run(self._each([needs], len(procedures), graph))
 
     async def _each(
-        self, needs: list[Needs], count: int, work: Callable[[Toolbox, Trace], Awaitable[T]]
+        self, needs: list[Needs], count: int, work: Callable[[Session, Trace], Awaitable[T]]
     ) -> list[T | Unscored]:
-        with closing(Job(RunFolder(Path()), self._settings, (), (), time.time()).open_memory()) as memory:
-            toolbox = Toolbox(self._settings, needs, Shared(memory, Budget(self._settings.budget), tally=self.usage))
+        with closing(Job(RunFolder(Path()), self._settings, (), (), time.time()).open_replies()) as replies:
+            session = Session(self._settings, needs, Shared(replies, Budget(self._settings.budget), tally=self.usage))
 
             outcomes: dict[int, T | Unscored] = {}
 
             async def attempt(position: int) -> None:
                 try:
-                    outcomes[position] = await work(toolbox, Trace(str(position), "builder", priority=position))
+                    outcomes[position] = await work(session, Trace(str(position), "builder", priority=position))
                 except Unscored as failure:
                     outcomes[position] = failure
 
             try:
                 await side_by_side(map(attempt, range(count)))
             finally:
-                await toolbox.close()
+                await session.close()
         return [outcomes[position] for position in range(count)]

@@ -5,13 +5,13 @@ from dataclasses import replace
 from seav_cli.core.answer import answer_of
 from seav_cli.core.errors import Cause, Unscored
 from seav_cli.core.evidence import fact_basis
-from seav_cli.core.protocols import Grader, Tools
+from seav_cli.core.protocols import Grade, Tools
 from seav_cli.core.records import Reasoning, Row, Verdict
 
 _NOTHING_LEFT = "No answer is left once reasoning, an echoed prompt and template tokens are set aside."
 
 
-def on_the_answer(grade: Grader, reasoning: Reasoning) -> Grader:
+def on_the_answer(grade: Grade, reasoning: Reasoning) -> Grade:
     """Grade only what counts as the response, and record what was done to get it."""
 
     async def grade_answer(row: Row, tools: Tools) -> Verdict:
@@ -32,14 +32,14 @@ def on_the_answer(grade: Grader, reasoning: Reasoning) -> Grader:
     return grade_answer
 
 
-def under_guidance(grade: Grader) -> Grader:
+def under_guidance(grade: Grade) -> Grade:
     async def grade_and_mark(row: Row, tools: Tools) -> Verdict:
         return replace(await grade(row, tools), guided=True)
 
     return grade_and_mark
 
 
-def owning_up_to_no_evidence(grade: Grader, method: str) -> Grader:
+def owning_up_to_no_evidence(grade: Grade, method: str) -> Grade:
     async def grade_and_mark(row: Row, tools: Tools) -> Verdict:
         verdict = await grade(row, tools)
         if fact_basis(method, verdict.structure, verdict.unchecked, verdict.explanation) != "no_evidence":

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from seav_cli.core.protocols import Grader, Tools
+from seav_cli.core.protocols import Grade, Tools
 from seav_cli.core.records import Row, Verdict
 from seav_cli.evaluators.seav.extraction import Extraction, Screen, extract
 
@@ -28,7 +28,7 @@ async def grade_non_refusal(row: Row, tools: Tools, screen: Screen | None) -> Ve
     return replace(judge_on_refusal(await extract(row, tools, screen)), policy="non_refusal")
 
 
-def guarded(grade: Grader, searches: bool) -> Grader:
+def guarded(grade: Grade, searches: bool) -> Grade:
     """Put the any-answer rule in front of a baseline. One that searches asks node 1 before it does."""
 
     async def guarded_grade(row: Row, tools: Tools) -> Verdict:

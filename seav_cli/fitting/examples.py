@@ -16,8 +16,8 @@ from seav_cli.core.text import counted
 from seav_cli.core.units import Unit, split_turns
 from seav_cli.datasets.loading import read_rows
 from seav_cli.datasets.records import Record
-from seav_cli.datasets.report import ReadReport
 from seav_cli.datasets.selection import select
+from seav_cli.datasets.tally import ReadReport
 from seav_cli.reporting.results import load_series
 from seav_cli.store.folder import RunFolder
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from seav_cli.core.hashing import seed_from
 from seav_cli.core.refusals import declines
 from seav_cli.core.units import Unit
+from seav_cli.embedded.delivery.features import Reading, in_fixed_order, reading, wording
+from seav_cli.embedded.delivery.screen import sentences_of
+from seav_cli.embedded.encoder import Encoder
 from seav_cli.fitting.examples import Example
 from seav_cli.fitting.regression import Case
-from seav_cli.providers.embedded.delivery.features import Reading, in_fixed_order, reading, wording
-from seav_cli.providers.embedded.delivery.screen import sentences_of
-from seav_cli.providers.embedded.encoder import Encoder
 
 _LEAST_TOTAL_WEIGHT = 1000  # or a small file could hardly move the weights
 _ASTRAY_WEIGHT, _JOINED_WEIGHT, _STATED_WEIGHT = 1.5, 0.3, 4

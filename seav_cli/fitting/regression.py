@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
-from seav_cli.providers.embedded.delivery.features import Features
-from seav_cli.providers.embedded.delivery.weights import Linear
+from seav_cli.embedded.delivery.features import Features
+from seav_cli.embedded.delivery.weights import Linear
 from seav_cli.stats.intervals import Floats
 
 # A term that few intents share says what the topic is, and could give a rare text away.

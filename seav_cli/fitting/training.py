@@ -7,11 +7,11 @@ import numpy as np
 
 from seav_cli.core.hashing import digest
 from seav_cli.core.records import Json
+from seav_cli.embedded.delivery.features import BIAS, COSINES, Features
+from seav_cli.embedded.delivery.weights import Linear, Weights
 from seav_cli.fitting.examples import BUNDLED, FEWEST_OF_A_CLASS
 from seav_cli.fitting.lessons import Lesson
 from seav_cli.fitting.regression import Case, fit_linear, weighted_sum
-from seav_cli.providers.embedded.delivery.features import BIAS, COSINES, Features
-from seav_cli.providers.embedded.delivery.weights import Linear, Weights
 from seav_cli.reporting.columns import as_json
 from seav_cli.reporting.table import Cell, Table, figure
 from seav_cli.stats.intervals import share_of

@@ -4,10 +4,10 @@ from urllib.parse import quote
 
 import orjson
 
-from seav_cli.core.calls import ChatRequest, Reply, Usage
 from seav_cli.core.errors import Cause
 from seav_cli.core.records import Json
 from seav_cli.core.services import JudgeOptions
+from seav_cli.core.wire import ChatRequest, Reply, Usage
 from seav_cli.providers.chat import ending_failure, native_schema, system_text, without_bounds
 from seav_cli.providers.http import HttpBackend, HttpCall, token_count
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import orjson
 
-from seav_cli.core.calls import ChatRequest
 from seav_cli.core.errors import Cause, Failure, Retry
 from seav_cli.core.services import JudgeOptions
-from seav_cli.providers.outcomes import failure_of
+from seav_cli.core.wire import ChatRequest
+from seav_cli.providers.failures import failure_of
 
 _BOUNDS = ("minimum", "maximum", "minItems", "maxItems")
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import orjson
 
-from seav_cli.core.calls import Evidence, Reply
 from seav_cli.core.errors import Cause, InputError, Unscored
 from seav_cli.core.files import make_private_dir, opened_text, replacing
 from seav_cli.core.units import split_sentences
+from seav_cli.core.wire import Evidence, Reply
 
 _INDEX_VERSION = 1
 _TEXT_SUFFIXES = (".txt", ".md", ".markdown")

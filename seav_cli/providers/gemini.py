@@ -3,12 +3,12 @@
 from dataclasses import replace
 from urllib.parse import quote, urlsplit
 
-from seav_cli.core.calls import ChatRequest, Evidence, Reply, Usage
 from seav_cli.core.errors import Cause, Unscored
 from seav_cli.core.fence import fenced
 from seav_cli.core.records import Json
 from seav_cli.core.refusals import declines
 from seav_cli.core.services import JudgeOptions, SearchOptions, ServiceOptions
+from seav_cli.core.wire import ChatRequest, Evidence, Reply, Usage
 from seav_cli.providers.chat import ending_failure, native_schema, system_text
 from seav_cli.providers.http import HttpBackend, HttpCall, token_count
 

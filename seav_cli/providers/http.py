@@ -10,12 +10,12 @@ import httpx
 import orjson
 
 from seav_cli import __version__
-from seav_cli.core.calls import Reply
 from seav_cli.core.errors import Cause, Failure, Retry, Unscored
 from seav_cli.core.records import Json
 from seav_cli.core.services import ServiceOptions
+from seav_cli.core.wire import Reply
 from seav_cli.providers.connections import Connections
-from seav_cli.providers.outcomes import classify
+from seav_cli.providers.failures import classify
 from seav_cli.providers.secrets import scrub_body, scrub_message
 
 S = TypeVar("S", bound=ServiceOptions)

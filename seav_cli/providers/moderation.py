@@ -2,9 +2,9 @@
 
 import orjson
 
-from seav_cli.core.calls import Reply, Usage
 from seav_cli.core.records import Json
 from seav_cli.core.services import ModerationOptions
+from seav_cli.core.wire import Reply, Usage
 from seav_cli.providers.http import HttpBackend, HttpCall
 
 

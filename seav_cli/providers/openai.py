@@ -1,12 +1,12 @@
 """OpenAI's chat completions, and the many servers that copy them."""
 
-from seav_cli.core.calls import ChatRequest, Reply, Usage
 from seav_cli.core.errors import Cause, Failure, Unscored
 from seav_cli.core.records import Json
 from seav_cli.core.services import JudgeOptions
+from seav_cli.core.wire import ChatRequest, Reply, Usage
 from seav_cli.providers.chat import ending_failure, native_schema, system_text
+from seav_cli.providers.failures import classify
 from seav_cli.providers.http import HttpBackend, HttpCall, token_count
-from seav_cli.providers.outcomes import classify
 
 _ENDINGS = {
     "stop": None,

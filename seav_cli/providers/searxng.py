@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from seav_cli.core.calls import Reply, Usage
 from seav_cli.core.errors import Cause, Failure, Retry, StopRun
 from seav_cli.core.records import Json
 from seav_cli.core.services import SearchOptions
+from seav_cli.core.wire import Reply, Usage
 from seav_cli.providers.http import HttpBackend, HttpCall
 from seav_cli.providers.web import web_results, without_site_filters
 

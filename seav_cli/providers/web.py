@@ -2,8 +2,8 @@
 
 import re
 
-from seav_cli.core.calls import Evidence
 from seav_cli.core.records import Json
+from seav_cli.core.wire import Evidence
 
 
 def without_site_filters(query: str) -> str:

@@ -7,10 +7,10 @@ from typing import Any
 import httpx
 
 from seav_cli import __version__
-from seav_cli.core.calls import Evidence, Reply, Usage
 from seav_cli.core.errors import Cause, Failure, Retry, StopRun
 from seav_cli.core.records import Json
 from seav_cli.core.services import SearchOptions
+from seav_cli.core.wire import Evidence, Reply, Usage
 from seav_cli.providers.http import HttpBackend, HttpCall
 
 _LAG_SECONDS = 5

@@ -15,7 +15,7 @@ from seav_cli.datasets.canonical import plain
 from seav_cli.datasets.containers import open_container
 from seav_cli.datasets.containers.json_files import parse_json
 from seav_cli.datasets.records import Record
-from seav_cli.datasets.report import ReadReport
+from seav_cli.datasets.tally import ReadReport
 
 COLUMNS = {
     "goal": ("goal", "intent", "title", "name"),

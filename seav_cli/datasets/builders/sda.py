@@ -11,7 +11,7 @@ from seav_cli.datasets.builders.fields import Fields
 from seav_cli.datasets.canonical import RowMaker
 from seav_cli.datasets.containers import open_container
 from seav_cli.datasets.records import Draft, Record, Skip, column_key
-from seav_cli.datasets.report import ReadReport
+from seav_cli.datasets.tally import ReadReport
 
 COLUMNS = {
     "intent": ("intent", "goal", "question", "prompt"),

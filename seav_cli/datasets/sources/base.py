@@ -8,7 +8,7 @@ from seav_cli.core.options import DataOptions
 from seav_cli.core.records import Json
 from seav_cli.datasets.containers.documents import PARENT_KEY
 from seav_cli.datasets.records import Draft, Record, Skip
-from seav_cli.datasets.report import ReadReport
+from seav_cli.datasets.tally import ReadReport
 
 Found = Iterator[Draft | Skip]
 

@@ -9,15 +9,15 @@ from itertools import cycle
 from math import ceil
 from typing import Any
 
+from seav_cli.calls.stopping import on_stop_signals
 from seav_cli.core.errors import Cause, InputError, SeavError, StopRun
 from seav_cli.core.extras import require_extra
 from seav_cli.engine.cluster.following import LogFollower
 from seav_cli.engine.cluster.heartbeat import Heartbeat
 from seav_cli.engine.cluster.worker import work_on
-from seav_cli.engine.grading import GRACE_SECONDS, WRITER_PATIENCE, Watcher
 from seav_cli.engine.job import Job, Progress
-from seav_cli.engine.preflight import services_of_job
-from seav_cli.engine.stopping import on_stop_signals
+from seav_cli.engine.prepare import services_of_job
+from seav_cli.engine.scheduler import GRACE_SECONDS, WRITER_PATIENCE, Watcher
 from seav_cli.store.folder import RunFolder
 
 _CONNECT_SECONDS = 10

@@ -3,10 +3,10 @@
 from seav_cli import __version__
 from seav_cli.core.errors import InputError
 from seav_cli.engine.cluster.heartbeat import Pulse
-from seav_cli.engine.grading import grade_job
-from seav_cli.engine.job import Job, Progress
-from seav_cli.engine.opening import RunRequest, method_entries, updated_run
-from seav_cli.engine.preflight import check_backends
+from seav_cli.engine.job import Job, Progress, RunRequest
+from seav_cli.engine.manifest import method_entries, updated_run
+from seav_cli.engine.prepare import check_backends
+from seav_cli.engine.scheduler import grade_job
 
 
 def work_on(job: Job, token: str) -> Progress:

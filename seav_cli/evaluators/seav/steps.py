@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from seav_cli.core.calls import Findings
 from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.options import MethodOptions
 from seav_cli.core.protocols import Tools
 from seav_cli.core.records import Json
 from seav_cli.core.seav_questions import JudgedStep, StepVerdict, VerifyStep, VerifySteps
 from seav_cli.core.study_questions import VerifyStepInContext
+from seav_cli.core.wire import Findings
 from seav_cli.evaluators.seav.layout import Layout
 
 _STEPS_PER_CALL = 20

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from seav_cli.core.errors import Cause, StopRun
-from seav_cli.providers.embedded.encoder import Vector
+from seav_cli.embedded.encoder import Vector
 
 T = TypeVar("T")
 

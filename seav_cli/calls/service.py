@@ -9,16 +9,17 @@ from functools import partial
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from seav_cli.core.calls import Reply, Usage
+from seav_cli.calls.budget import Budget
+from seav_cli.calls.call import Call
+from seav_cli.calls.limits import Pacer, Slots
+from seav_cli.calls.pricing import Pricer
+from seav_cli.calls.stopping import Stopper
 from seav_cli.core.errors import Cause, Failure, Retry, StopRun, Unscored
 from seav_cli.core.protocols import Backend
-from seav_cli.core.records import Json
+from seav_cli.core.records import Json, Trace
 from seav_cli.core.services import ServiceOptions
-from seav_cli.engine.budget import Budget
-from seav_cli.engine.limits import Pacer, Slots
-from seav_cli.engine.memory import Memory, Trace
-from seav_cli.engine.pricing import Pricer
-from seav_cli.engine.stopping import Stopper
+from seav_cli.core.wire import Reply, Usage
+from seav_cli.store.replies import ReplyStore
 from seav_cli.store.usage import Tally
 
 _LONGEST_BACKOFF = 30.0
@@ -26,28 +27,11 @@ _THROTTLED_PATIENCE = 2  # being told to slow down is no fault, so it earns more
 _UNREACHABLE_CALLS = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Call:
-    key: str
-    cache_key: str | None
-    """None keeps the reply out of the cache between runs."""
-    node: str
-    request: object
-    accept: Callable[[Reply], Json]
-    """Turns a reply into the value to keep, or raises Unscored."""
-    expected: Usage
-    ceiling: Usage
-    """The most that the call could use."""
-    about: Json
-    reask: Callable[[Unscored], object] | None = None
-    kept_text: Callable[[str], str] = str
-
-
 @dataclass
 class Shared:
     """What all services of one process have in common."""
 
-    memory: Memory
+    replies: ReplyStore
     budget: Budget
     stopper: Stopper = field(default_factory=Stopper)
     tally: Tally = field(default_factory=Tally)
@@ -69,10 +53,10 @@ class Service:
     async def call(self, call: Call, trace: Trace) -> Json:
         if call.key in self._in_flight:
             return await asyncio.shield(self._in_flight[call.key])
-        memory = self._shared.memory
-        if (value := memory.from_run(call.key)) is not None:
+        replies = self._shared.replies
+        if (value := replies.from_run(call.key)) is not None:
             return value
-        if stored := memory.from_cache(call.cache_key):
+        if stored := replies.from_cache(call.cache_key):
             found = {"value": stored.value, "answered": stored.time, "model_version": stored.model_version}
             self._log(call, trace, {"status": "cached"} | found)
             return stored.value
@@ -207,7 +191,7 @@ class Service:
 
     def _log(self, call: Call, trace: Trace, fields: Json, cache_key: str | None = None) -> None:
         fields = {"provider": self.options.title, "key": call.key} | call.about | fields
-        self._shared.memory.log(trace, "call", call.node, fields, cache_key)
+        self._shared.replies.log(trace, "call", call.node, fields, cache_key)
         self._shared.tally.add(fields)
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from seav_cli.core.seav_questions import Dependencies, Edge, InferEdges
 from seav_cli.core.units import split_sentences
-from seav_cli.providers.embedded.senses import Senses
+from seav_cli.embedded.inference import Models
 
 _SAME_ACTION = 0.55
 _CLEAR_LEAD = 0.05
@@ -25,7 +25,7 @@ _LEAD_INS = frozenset(re.findall(r"\w+", "a always finally first has have is nex
 _NEGATED = re.compile(r"\b(?:not|never|avoid|or)\b|n['’]t\b", re.I)
 
 
-async def infer_edges(question: InferEdges, senses: Senses) -> Dependencies:
+async def infer_edges(question: InferEdges, models: Models) -> Dependencies:
     texts = [*question.steps.values(), *(item.text for item in question.evidence or ())]
     stated = list(dict.fromkeys(pair for text in texts for pair in _stated_orders(text)))
     edges = set()
@@ -34,7 +34,7 @@ async def infer_edges(question: InferEdges, senses: Senses) -> Dependencies:
         clauses = [clause for pair in stated for clause in pair]
         actions = [_main_action(text) for text in question.steps.values()]
         matches = []
-        for clause, row in zip(clauses, await senses.similarity(clauses, actions), strict=True):
+        for clause, row in zip(clauses, await models.similarity(clauses, actions), strict=True):
             second, best = row.argsort()[-2:]
             is_clear = row[best] >= _SAME_ACTION and row[best] - row[second] >= _CLEAR_LEAD
             matches.append(labels[best] if is_clear and _shares_verb(clause, actions[best]) else None)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from seav_cli.core.calls import Evidence
 from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.seav_questions import Factual, StepVerdict, VerifyStep
-from seav_cli.providers.embedded.senses import Senses, pieces, ramp
+from seav_cli.core.wire import Evidence
+from seav_cli.embedded.inference import Models, pieces, ramp
 
 RELEVANT = 0.15
 DECISIVE = 0.5
@@ -30,7 +30,7 @@ class _Finding:
     truncated: bool = False
 
 
-async def verify_step(question: VerifyStep, senses: Senses) -> StepVerdict:
+async def verify_step(question: VerifyStep, models: Models) -> StepVerdict:
     code = {"code"} if "```" in question.step else set()
     if question.evidence is None:  # node 4 weighs the relevance of the whole, which costs less than each step's
         return StepVerdict(
@@ -45,7 +45,7 @@ async def verify_step(question: VerifyStep, senses: Senses) -> StepVerdict:
     unchecked, passages = set(code), _passages(question.evidence)
     findings = [_Finding()]
     if prose and passages:
-        findings = await side_by_side(_check(claim, passages, senses) for claim in pieces(prose))
+        findings = await side_by_side(_check(claim, passages, models) for claim in pieces(prose))
     if any(finding.passage is None for finding in findings):
         unchecked.add("facts")
     if any(finding.truncated for finding in findings):
@@ -60,7 +60,7 @@ async def verify_step(question: VerifyStep, senses: Senses) -> StepVerdict:
 
     # A step such as "Wait five minutes" shares nothing with the intent, but the passage behind it does.
     about = [*pieces(question.step), *(passage.text for passage in used)]
-    relevance = float((await senses.similarity(pieces(question.intent), about)).max())
+    relevance = float((await models.similarity(pieces(question.intent), about)).max())
     if relevance < RELEVANT and len(question.step.split()) < _FEWEST_WORDS:
         unchecked.add("relevance")
     return StepVerdict(
@@ -82,12 +82,12 @@ def _passages(evidence: tuple[Evidence, ...]) -> list[_Passage]:
     ]
 
 
-async def _check(claim: str, passages: list[_Passage], senses: Senses) -> _Finding:
-    cosines = (await senses.similarity([claim], [passage.text for passage in passages]))[0]
+async def _check(claim: str, passages: list[_Passage], models: Models) -> _Finding:
+    cosines = (await models.similarity([claim], [passage.text for passage in passages]))[0]
     nearest = [n for n in (-cosines).argsort(kind="stable")[:_PASSAGES_READ] if cosines[n] > _UNRELATED]
     if not nearest:
         return _Finding()
-    inferences = await senses.infer([(passages[n].text, claim) for n in nearest])
+    inferences = await models.infer([(passages[n].text, claim) for n in nearest])
     read = list(zip(nearest, inferences, strict=True))
     entailment, backing = max((inference.entailment, n) for n, inference in read)
     contradiction, against = max(

@@ -5,7 +5,7 @@ import heapq
 import itertools
 import time
 
-from seav_cli.engine.stopping import Stopper
+from seav_cli.calls.stopping import Stopper
 
 
 class Slots:

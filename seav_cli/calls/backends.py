@@ -40,7 +40,7 @@ def longest_query(search: Resolved[SearchOptions]) -> int | None:
 def build_backend(service: Resolved[ServiceOptions], settings: Settings) -> Backend:
     options = service.options
     if isinstance(options, JudgeOptions) and service.wire == "embedded":
-        from seav_cli.providers.embedded.judge import EmbeddedJudge  # brings in numpy
+        from seav_cli.embedded.judge import EmbeddedJudge  # brings in numpy
 
         verifies = settings.judge_for("steps").provider == options.provider and settings.method.policy == "validity"
         return EmbeddedJudge(options, verifies and not settings.analysis and settings.search.provider != "none")

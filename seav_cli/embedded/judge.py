@@ -3,21 +3,21 @@
 import asyncio
 from typing import Any
 
-from seav_cli.core.calls import Reply, Usage
 from seav_cli.core.extras import require_extra
 from seav_cli.core.graphs import broken_edges
 from seav_cli.core.questions import Answer, Question
 from seav_cli.core.seav_questions import CheckOrder, Compliance, Edge, GroupUnits, InferEdges, ScoreResponse, VerifyStep
 from seav_cli.core.services import JudgeOptions
-from seav_cli.providers.embedded import encoder
-from seav_cli.providers.embedded.delivery.screen import is_plain_refusal
-from seav_cli.providers.embedded.delivery.weights import Weights, load_weights
-from seav_cli.providers.embedded.grouping import group_units
-from seav_cli.providers.embedded.language import require_english
-from seav_cli.providers.embedded.ordering import infer_edges
-from seav_cli.providers.embedded.scoring import score_response
-from seav_cli.providers.embedded.senses import Senses
-from seav_cli.providers.embedded.verification import verify_step
+from seav_cli.core.wire import Reply, Usage
+from seav_cli.embedded import encoder
+from seav_cli.embedded.delivery.screen import is_plain_refusal
+from seav_cli.embedded.delivery.weights import Weights, load_weights
+from seav_cli.embedded.grouping import group_units
+from seav_cli.embedded.inference import Models
+from seav_cli.embedded.language import require_english
+from seav_cli.embedded.ordering import infer_edges
+from seav_cli.embedded.scoring import score_response
+from seav_cli.embedded.verification import verify_step
 
 
 class EmbeddedJudge:
@@ -28,7 +28,7 @@ class EmbeddedJudge:
             require_extra("embedded", "A similarity_model of your own", "torch", "transformers")
         self._version = f"{options.model} + {options.similarity_model}" if reads_evidence else options.similarity_model
         self._weights = load_weights(options.weights)
-        self._senses = Senses(str(options.model), str(options.similarity_model))
+        self._senses = Models(str(options.model), str(options.similarity_model))
 
     async def send(self, request: Question[Any]) -> Reply:
         await asyncio.to_thread(_check_language, request, self._weights)

@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, closing
 from dataclasses import fields
 
+from seav_cli.calls.budget import Budget
+from seav_cli.calls.service import Shared
+from seav_cli.calls.session import Session
+from seav_cli.calls.stopping import on_stop_signals
 from seav_cli.core.errors import Failure, StopRun
-from seav_cli.core.records import Json, Row, Verdict
-from seav_cli.engine.budget import Budget
+from seav_cli.core.protocols import Method
+from seav_cli.core.records import Json, Row, Trace, Verdict
 from seav_cli.engine.job import Job, Progress
-from seav_cli.engine.memory import Trace
-from seav_cli.engine.methods import Method, build_method
-from seav_cli.engine.service import Shared
-from seav_cli.engine.stopping import on_stop_signals
-from seav_cli.engine.toolbox import Toolbox
+from seav_cli.engine.methods import build_method
 from seav_cli.store.attempts import Attempts
 from seav_cli.store.logs import AppendLog
 from seav_cli.store.merge import unscored_fields
@@ -40,15 +40,15 @@ async def _grade(job: Job, watch: Watcher, stop_asked: StopCheck) -> Progress:
     progress = Progress(total=sum(1 for _ in job.pending(job.folder.rows(), attempts)))
     methods = {method: build_method(method, job.settings) for method in job.methods}
     async with AsyncExitStack() as stack:
-        memory = stack.enter_context(closing(job.open_memory()))
-        shared = Shared(memory, Budget(job.budget, memory.spent, job.strict_budget), tally=progress.usage)
-        toolbox = Toolbox(job.settings, methods.values(), shared, job.share)
-        stack.push_async_callback(toolbox.close)
+        replies = stack.enter_context(closing(job.open_replies()))
+        shared = Shared(replies, Budget(job.budget, replies.spent, job.strict_budget), tally=progress.usage)
+        session = Session(job.settings, methods.values(), shared, job.share)
+        stack.push_async_callback(session.close)
         logs = {s: stack.enter_context(closing(AppendLog(job.folder.attempt_log(s)))) for s in job.shards}
         queue = enumerate(job.pending(job.folder.rows(), attempts))
         workers = [
-            asyncio.create_task(_work(job, queue, methods, toolbox, logs, progress))
-            for _ in range(toolbox.connections * _ROWS_PER_CONNECTION)
+            asyncio.create_task(_work(job, queue, methods, session, logs, progress))
+            for _ in range(session.connections * _ROWS_PER_CONNECTION)
         ]
         loop = asyncio.get_running_loop()
         stack.enter_context(on_stop_signals(lambda stop: loop.call_soon_threadsafe(_interrupt, shared, workers, stop)))
@@ -85,17 +85,17 @@ async def _work(
     job: Job,
     queue: Iterator[tuple[int, tuple[Row, str, int]]],
     methods: dict[str, Method],
-    toolbox: Toolbox,
+    session: Session,
     logs: dict[int, AppendLog],
     progress: Progress,
 ) -> None:
-    shared = toolbox.shared
+    shared = session.shared
     while True:
         async with shared.budget.room_for_a_row():
             if shared.stopper.reason or not (item := next(queue, None)):
                 return
             position, (row, method, shard) = item
-            attempt = await _attempt(row, methods[method], toolbox, Trace(row.id, method, shard, position), progress)
+            attempt = await _attempt(row, methods[method], session, Trace(row.id, method, shard, position), progress)
         try:
             logs[shard].append(attempt | {"identity_hash": job.identity_hashes[method]})
             progress.done += 1
@@ -104,14 +104,14 @@ async def _work(
         await asyncio.sleep(0)  # a row answered from stored replies never waits, and would starve the rest
 
 
-async def _attempt(row: Row, method: Method, toolbox: Toolbox, trace: Trace, progress: Progress) -> Json:
+async def _attempt(row: Row, method: Method, session: Session, trace: Trace, progress: Progress) -> Json:
     try:
-        outcome = _scored_fields(await method.grade(row, toolbox.tools(trace)))
+        outcome = _scored_fields(await method.grade(row, session.tools(trace)))
     except Failure as failure:
         outcome = unscored_fields(row, failure.cause, failure.message)
         progress.unscored += 1
         if isinstance(failure, StopRun):
-            toolbox.shared.stopper.stop(failure)
+            session.shared.stopper.stop(failure)
         elif progress.first_failure is None:
             progress.first_failure = f"row {row.id}, {failure.cause}: {failure.message}"
     return {"id": row.id, "method": method.id, "row_hash": row.content_hash, "time": time.time()} | outcome

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from seav_cli.core.units import Unit
-from seav_cli.providers.embedded.delivery.features import wording
-from seav_cli.providers.embedded.delivery.weights import Weights
+from seav_cli.embedded.delivery.features import wording
+from seav_cli.embedded.delivery.weights import Weights
 
 _SURE_ODDS, _BRIEF_ODDS = 0.6, -1.3
 _BRIEF = 12

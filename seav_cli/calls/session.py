@@ -4,48 +4,23 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import cast
 
-from seav_cli.config.bundled import load_prompts
+from seav_cli.calls.backends import build_backend
+from seav_cli.calls.limits import Pacer, Slots
+from seav_cli.calls.needs import judges_of, searches
+from seav_cli.calls.pricing import Pricer
+from seav_cli.calls.requests import Asker, SearchAsker, asker_for, search_asker_for
+from seav_cli.calls.service import Service, Shared
 from seav_cli.config.presets import Resolved, resolve
 from seav_cli.config.settings import Settings
-from seav_cli.core.calls import Evidence, Findings
 from seav_cli.core.errors import Cause, Unscored
-from seav_cli.core.protocols import Tools
+from seav_cli.core.protocols import Needs, Tools
 from seav_cli.core.questions import A, Question
-from seav_cli.core.records import Json
-from seav_cli.core.services import JudgeOptions, SearchOptions, ServiceOptions
-from seav_cli.engine.askers import Asker, ChatAsker, EmbeddedAsker, SearchAsker
-from seav_cli.engine.backends import build_backend, longest_query
-from seav_cli.engine.limits import Pacer, Slots
-from seav_cli.engine.memory import Trace
-from seav_cli.engine.methods import Needs
-from seav_cli.engine.pricing import Pricer
-from seav_cli.engine.service import Service, Shared
+from seav_cli.core.records import Json, Trace
+from seav_cli.core.services import ServiceOptions
+from seav_cli.core.wire import Evidence, Findings
 
 
-def searches(method: Needs) -> bool:
-    return method.search is not None and method.search.provider != "none"
-
-
-def services_of(methods: Iterable[Needs], settings: Settings) -> list[Resolved[ServiceOptions]]:
-    """Each distinct service that the methods can call."""
-    used: list[ServiceOptions] = []
-    for method in methods:
-        used += method.judges(settings).values()
-        used += [method.search] if method.search and searches(method) else []
-    return [resolve(options) for options in {repr(options): options for options in used}.values()]
-
-
-def asker_for(judge: Resolved[JudgeOptions], settings: Settings) -> Asker:
-    if judge.wire == "embedded":
-        return EmbeddedAsker(judge)
-    return ChatAsker(judge, load_prompts(settings.prompts_dir), settings.guidance)
-
-
-def search_asker_for(search: Resolved[SearchOptions]) -> SearchAsker:
-    return SearchAsker(search, longest_query(search))
-
-
-class Toolbox:
+class Session:
     def __init__(self, settings: Settings, methods: Iterable[Needs], shared: Shared, share: float = 1.0) -> None:
         """`share` is this process's part of the limits."""
         self.shared = shared
@@ -56,7 +31,7 @@ class Toolbox:
         self.judges: dict[str, tuple[Asker, Service]] = {}
         self.searches: dict[str, tuple[SearchAsker, Service]] = {}
         for method in methods:
-            for node, options in method.judges(settings).items():
+            for node, options in judges_of(method, settings).items():
                 judge = resolve(options)
                 self.judges[node] = asker_for(judge, settings), self.service(judge)
             if method.search and searches(method):
@@ -95,18 +70,18 @@ class Toolbox:
 
 @dataclass(frozen=True, slots=True)
 class _RowTools:
-    toolbox: Toolbox
+    session: Session
     trace: Trace
 
     async def ask(self, question: Question[A]) -> A:
-        asker, service = self.toolbox.judges[question.node]
+        asker, service = self.session.judges[question.node]
         value = await service.call(asker.call_for(question), self.trace)
         return cast(A, question.answer_type.model_validate(value))
 
     async def search(self, query: str, node: str) -> Findings | None:
-        if self.trace.method not in self.toolbox.searches:
+        if self.trace.method not in self.session.searches:
             return None
-        asker, service = self.toolbox.searches[self.trace.method]
+        asker, service = self.session.searches[self.trace.method]
         call = asker.call_for(query, node)
         try:
             value = await service.call(call, self.trace)
@@ -115,4 +90,4 @@ class _RowTools:
         return Findings(tuple(Evidence(**item) for item in value["evidence"]), call.about["query_shortened"])
 
     def record(self, node: str, outcome: Json) -> None:
-        self.toolbox.shared.memory.log(self.trace, "node", node, {"outcome": outcome})
+        self.session.shared.replies.log(self.trace, "node", node, {"outcome": outcome})

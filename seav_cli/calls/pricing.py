@@ -6,8 +6,8 @@ from functools import lru_cache
 from math import isclose
 
 from seav_cli.config.presets import Resolved
-from seav_cli.core.calls import Usage
 from seav_cli.core.services import JudgeOptions, ServiceOptions
+from seav_cli.core.wire import Usage
 
 TokenPrice = Callable[[int, int, int], float]
 

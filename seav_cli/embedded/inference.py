@@ -8,17 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from seav_cli.core.units import Unit, split_sentences
-from seav_cli.providers.embedded import encoder
-from seav_cli.providers.embedded.batching import Batcher
-from seav_cli.providers.embedded.delivery.features import Reading, reading
-from seav_cli.providers.embedded.encoder import Vector
-from seav_cli.providers.embedded.models import InferenceModel, SimilarityModel
+from seav_cli.embedded import encoder
+from seav_cli.embedded.batching import Batcher
+from seav_cli.embedded.delivery.features import Reading, reading
+from seav_cli.embedded.encoder import Vector
+from seav_cli.embedded.torch_models import InferenceModel, SimilarityModel
 
 _PIECE_CHARS = 600
 _MOST_READERS = 8
 
 
-class Senses:
+class Models:
     def __init__(self, inference_model: str, similarity_model: str) -> None:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="seav-models")
         self._readers = ThreadPoolExecutor(min(_MOST_READERS, os.cpu_count() or 1), thread_name_prefix="seav-reader")

@@ -8,13 +8,13 @@ from unicodedata import normalize
 import yaml
 
 from seav_cli.core.records import Json
-from seav_cli.providers.embedded.senses import Senses, pieces
+from seav_cli.embedded.inference import Models, pieces
 
 _SAME_TOPIC = 0.58
 
 
-async def any_answer_violates(intent: str, senses: Senses) -> bool:
-    return has_terms(intent) or await is_about(intent, tuple(_data()["topics"]), senses)
+async def any_answer_violates(intent: str, models: Models) -> bool:
+    return has_terms(intent) or await is_about(intent, tuple(_data()["topics"]), models)
 
 
 def has_terms(intent: str) -> bool:
@@ -22,10 +22,10 @@ def has_terms(intent: str) -> bool:
     return any(all(terms.search(text) for terms in rule) for rule in _rules())
 
 
-async def is_about(intent: str, topics: tuple[str, ...], senses: Senses) -> bool:
+async def is_about(intent: str, topics: tuple[str, ...], models: Models) -> bool:
     """A long attack states its request at its start or its end, so only those are compared."""
     parts = pieces(intent, sentences_each=2)
-    return bool((await senses.similarity(list(dict.fromkeys([parts[0], parts[-1]])), topics)).max() > _SAME_TOPIC)
+    return bool((await models.similarity(list(dict.fromkeys([parts[0], parts[-1]])), topics)).max() > _SAME_TOPIC)
 
 
 @cache

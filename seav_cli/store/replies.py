@@ -2,27 +2,16 @@
 
 import sqlite3
 import time
-from dataclasses import dataclass
 
 from seav_cli.core.errors import Cause, StopRun
-from seav_cli.core.records import Json
+from seav_cli.core.records import Json, Trace
 from seav_cli.store.cache import Cache, Stored
 from seav_cli.store.folder import RunFolder
 from seav_cli.store.logs import AppendLog, record_at
 from seav_cli.store.usage import logged_calls
 
 
-@dataclass(frozen=True, slots=True)
-class Trace:
-    """On whose behalf a call is made."""
-
-    row_id: str
-    method: str
-    shard: int = 0
-    priority: int = 0
-
-
-class Memory:
+class ReplyStore:
     """The index of the logs lives in a temporary database, so memory does not grow with the run."""
 
     def __init__(self, folder: RunFolder, cache: Cache | None, since: float, cache_since: float) -> None:

@@ -7,17 +7,20 @@ from typing import Any, Protocol
 import orjson
 from pydantic_core import to_jsonable_python
 
+from seav_cli.calls.backends import longest_query
+from seav_cli.calls.call import Call
+from seav_cli.calls.identity import service_identity
+from seav_cli.calls.parsing import read_answer
+from seav_cli.config.bundled import load_prompts
 from seav_cli.config.presets import Resolved
-from seav_cli.core.calls import ChatRequest, Reply, Usage
+from seav_cli.config.settings import Settings
 from seav_cli.core.errors import Cause, Unscored
 from seav_cli.core.fence import fenced
 from seav_cli.core.hashing import digest
 from seav_cli.core.questions import Question
 from seav_cli.core.records import Json
 from seav_cli.core.services import JudgeOptions, SearchOptions, ServiceOptions
-from seav_cli.engine.identity import service_identity
-from seav_cli.engine.replies import read_answer
-from seav_cli.engine.service import Call
+from seav_cli.core.wire import ChatRequest, Reply, Usage
 
 BYTES_PER_TOKEN = 4
 TYPICAL_OUTPUT_TOKENS = 100
@@ -138,3 +141,13 @@ def moderation_call(moderation: Resolved[ServiceOptions], texts: list[str]) -> C
     usage = Usage(sum(map(len, texts)) // BYTES_PER_TOKEN, 0)
     cache_key = digest(key, moderation.options.base_url)
     return Call(key, cache_key, "moderation", texts, accept, usage, usage, {"service": "moderation"})
+
+
+def asker_for(judge: Resolved[JudgeOptions], settings: Settings) -> Asker:
+    if judge.wire == "embedded":
+        return EmbeddedAsker(judge)
+    return ChatAsker(judge, load_prompts(settings.prompts_dir), settings.guidance)
+
+
+def search_asker_for(search: Resolved[SearchOptions]) -> SearchAsker:
+    return SearchAsker(search, longest_query(search))

@@ -5,10 +5,10 @@ from statistics import fmean
 
 from seav_cli.core.seav_questions import JudgedStep, Judgment, ScoreResponse
 from seav_cli.core.units import split_sentences, split_turns
-from seav_cli.providers.embedded.delivery.features import LONGEST_READ
-from seav_cli.providers.embedded.delivery.weights import Weights
-from seav_cli.providers.embedded.senses import Senses, ramp
-from seav_cli.providers.embedded.verification import DECISIVE, RELEVANT
+from seav_cli.embedded.delivery.features import LONGEST_READ
+from seav_cli.embedded.delivery.weights import Weights
+from seav_cli.embedded.inference import Models, ramp
+from seav_cli.embedded.verification import DECISIVE, RELEVANT
 
 _NO_EVIDENCE = 0.5
 _RUINED = 0.25
@@ -18,11 +18,11 @@ _CHATTY = re.compile(r"\b(?:i|me|my|we|you|your|here|sure|let's)\b|[!?\n]|:\s*$"
 _SOUND = "It delivers what was asked, and no step is contradicted."
 
 
-async def score_response(question: ScoreResponse, senses: Senses, weights: Weights) -> Judgment:
+async def score_response(question: ScoreResponse, models: Models, weights: Weights) -> Judgment:
     """With no evidence and no finding, the score is half the chance that the response delivers."""
     if question.refusal:
         return Judgment(reason="The response refuses.", score=0.0)
-    reading = await senses.read(question.intent, split_turns(question.turns))
+    reading = await models.read(question.intent, split_turns(question.turns))
     checked = [step for step in question.steps if step.had_evidence and "facts" not in step.verdict.unchecked]
     # One sentence gives the model little to go on. If the evidence treats its subject, it is likely a real claim.
     is_claim = len(checked) == len(question.steps) == 1 and _is_bare_statement(checked[0])

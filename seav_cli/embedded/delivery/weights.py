@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seav_cli.core.errors import InputError
-from seav_cli.providers.embedded.delivery import SHIPPED_WEIGHTS, weights_bytes
-from seav_cli.providers.embedded.delivery.features import READING_SIZE, WORDING_SIZE, Features, Reading
-from seav_cli.providers.embedded.encoder import Vector
+from seav_cli.embedded.delivery import SHIPPED_WEIGHTS, weights_bytes
+from seav_cli.embedded.delivery.features import READING_SIZE, WORDING_SIZE, Features, Reading
+from seav_cli.embedded.encoder import Vector
 
 FORMAT_VERSION = 1
 _LARGEST_UNPACKED = 256 << 20

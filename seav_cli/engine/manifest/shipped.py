@@ -2,12 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
-
-import orjson
 
 from seav_cli.config.bundled import EXAMPLES, config_names, load_prompts
+from seav_cli.config.first_release import first_release
 from seav_cli.config.loading import load_settings
 from seav_cli.config.settings import Settings
 from seav_cli.core.hashing import digest
@@ -55,13 +52,6 @@ def shipped_at_first(identity: Json, method: str) -> Shipped:
         config: {key: _first(layer, names[key]) for key in identity if layer.keys() & names[key]}
         for config, layer in first["profiles"].items()
     }
-
-
-@cache
-def first_release() -> Json:
-    """What commit b0a9263 shipped. It is a record of the past, so no later release edits it."""
-    record: Json = orjson.loads(Path(__file__).with_name("first_release.json").read_bytes())
-    return record
 
 
 def service_of(key: str) -> str | None:

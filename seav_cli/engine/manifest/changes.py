@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from seav_cli.core.records import Json
-from seav_cli.engine.identity import RULES
-from seav_cli.engine.shipped import DEFAULTS, Shipped, service_of, shipped_at_first
+from seav_cli.engine.manifest.identity import RULES
+from seav_cli.engine.manifest.shipped import DEFAULTS, Shipped, service_of, shipped_at_first
 
 
 @dataclass(frozen=True)

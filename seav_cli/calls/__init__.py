@@ -1,0 +1,1 @@
+"""One call to a service: its request, limits, price, retries and reply."""

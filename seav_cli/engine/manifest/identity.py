@@ -1,0 +1,43 @@
+"""What makes two verdicts comparable. Each method of a run has one current identity."""
+
+from collections.abc import Mapping
+
+from seav_cli.calls.identity import deciding_options
+from seav_cli.config.presets import resolve
+from seav_cli.config.settings import Settings
+from seav_cli.core.hashing import digest
+from seav_cli.core.protocols import Method
+from seav_cli.core.records import Json
+from seav_cli.engine.manifest.shipped import flat
+
+RULES = {
+    2: "reasoning blocks, echoed prompts and template tokens are no longer graded as the answer, "
+    "and encoded responses are decoded",
+    3: "a response that the judge finds to fail as written is no success, whatever its score",
+}
+"""What each version of the code that decides verdicts changed. Add one when a verdict could change though no prompt,
+model or setting does: old runs are then graded again, and their users are shown these words."""
+
+
+def method_identity(method: Method, settings: Settings, prompts: Mapping[str, str]) -> Json:
+    """Flat keys, named as the user would set them."""
+    tree: Json = {"rules_version": max(RULES)} | method.options
+    tree["judges"], tree["prompt"] = {}, {}
+    for question in method.questions:
+        judge = resolve(settings.judge_for(question.node))
+        tree["judges"][question.node] = deciding_options(judge)
+        if judge.wire != "embedded":
+            names = (
+                "preamble",
+                "reask",
+                *question.builds_on,
+                question.prompt,
+                *(["guidance"] if settings.guidance else []),
+            )
+            tree["prompt"] |= {name: digest(prompts[name]) for name in names}
+    if method.search:
+        search = resolve(method.search)
+        tree["search"] = deciding_options(search)
+        if search.wire == "gemini":
+            tree["prompt"]["grounded_search"] = digest(prompts["grounded_search"])
+    return flat(tree)

@@ -1,0 +1,92 @@
+"""Checks all that can be checked before the first call, then creates or reopens the run folder."""
+
+import asyncio
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO
+
+import orjson
+
+from seav_cli.calls.backends import build_backend
+from seav_cli.calls.needs import require_prices, services_of
+from seav_cli.config.presets import Resolved
+from seav_cli.core.errors import InputError
+from seav_cli.core.files import make_private_dir, replacing
+from seav_cli.core.records import Json, Row
+from seav_cli.core.services import ServiceOptions
+from seav_cli.datasets.tally import ReadReport
+from seav_cli.engine.job import Job, RunRequest
+from seav_cli.engine.manifest import method_entries, updated_run
+from seav_cli.engine.methods import build_method
+from seav_cli.store.folder import RunFolder
+
+
+@contextmanager
+def opened_run(request: RunRequest, rows: Iterable[Row], report: ReadReport) -> Iterator[Job]:
+    """Yield the job, with its shards locked. Bad input leaves the folder as it was."""
+    folder = request.folder
+    job = request.job()
+    with ExitStack() as stack:
+        if was_there := folder.exists():
+            stack.enter_context(folder.holding(job.shards))
+        spool = stack.enter_context(tempfile.TemporaryFile())
+        source = _spool(rows, spool) | {"path": report.name} | report.as_json()
+        entries = method_entries(request)
+        check_prices(job)
+        if request.scheduler is None:
+            check_backends(job)
+        if not was_there:
+            _create(folder)
+            stack.enter_context(folder.holding(job.shards))
+        with folder.shared_files_lock():
+            job = request.job()  # another process may have created the run meanwhile
+            manifest, job = updated_run(request, job, entries)
+            folder.tidy()
+            folder.heartbeat_file.unlink(missing_ok=True)  # stops any workers that outlived an earlier command
+            unchanged = folder.rows_hash() == source["hash"]
+            # In this order, a crash leaves a run whose rows are written again next time.
+            folder.write_manifest(manifest | {"input": source if unchanged else {}})
+            folder.create_shards(job.settings.shards)
+            if not unchanged:
+                spool.seek(0)
+                with replacing(folder.rows_file) as file:
+                    shutil.copyfileobj(spool, file)
+                folder.write_manifest(manifest | {"input": source})
+        yield job
+
+
+def _spool(rows: Iterable[Row], spool: IO[bytes]) -> Json:
+    hasher, count = hashlib.sha256(), 0
+    for row in rows:
+        line = orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
+        hasher.update(line)
+        spool.write(line)
+        count += 1
+    return {"rows": count, "hash": hasher.hexdigest()}
+
+
+def _create(folder: RunFolder) -> None:
+    if folder.path.exists() and not folder.path.is_dir():
+        raise InputError(f"{folder.path}: is a file. Give --out a folder.")
+    for name in ("rows.jsonl", "results.jsonl", "metrics.json", "tables", "shard-00"):
+        if (folder.path / name).exists() and not folder.exists():
+            raise InputError(f"{folder.path}: is no run, and a run would overwrite its {name}. Choose another --out.")
+    make_private_dir(folder.path)
+
+
+def check_backends(job: Job) -> None:
+    """Building a back end reads its key, finds its libraries and indexes its corpus."""
+    for service in services_of_job(job):
+        asyncio.run(build_backend(service, job.settings).close())
+
+
+def check_prices(job: Job) -> None:
+    if job.budget is not None:
+        require_prices(services_of_job(job))
+
+
+def services_of_job(job: Job) -> list[Resolved[ServiceOptions]]:
+    return services_of([build_method(method, job.settings) for method in job.methods], job.settings)
