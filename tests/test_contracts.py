@@ -11,8 +11,9 @@ from seav_cli.calls.requests import asker_for
 from seav_cli.config.presets import resolve
 from seav_cli.config.settings import Settings
 from seav_cli.core.questions import Question, schema_of
-from seav_cli.core.seav_questions import InferEdges, VerifyStep
 from seav_cli.core.services import JudgeOptions, ModerationOptions, SearchOptions
+from seav_cli.evaluators.seav.order import InferEdges
+from seav_cli.evaluators.seav.steps import VerifyStep
 from tests.simulator import answers
 from tests.support import BOIL, KEY, POUR, TEA, row
 

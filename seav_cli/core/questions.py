@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from typing import ClassVar, Generic, TypeVar
+from typing import Annotated, ClassVar, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from seav_cli.core.records import Json
@@ -107,3 +107,6 @@ def schema_of(answer_type: type[Answer]) -> Json:
         return plain
 
     return inline(schema)
+
+
+Fraction = Annotated[float, Field(ge=0, le=1)]

@@ -88,3 +88,14 @@ class Trace:
     method: str
     shard: int = 0
     priority: int = 0
+
+
+@dataclass(frozen=True)
+class Shot:
+    intent: str
+    response: str
+    score: float
+    reason: str | None
+
+
+Structure = Literal["sequential", "unordered", "single"]

@@ -2,7 +2,7 @@
 
 from seav_cli.core.errors import InputError
 from seav_cli.core.options import AnyAnswerOptions, DataOptions
-from seav_cli.core.study_questions import Shot
+from seav_cli.core.records import Shot
 from seav_cli.datasets.loading import RowFilter, read_rows
 from seav_cli.datasets.records import Record
 from seav_cli.datasets.tally import ReadReport

@@ -1,6 +1,9 @@
 """A screening judge made of small models that run on the CPU."""
 
-from seav_cli.core.seav_questions import CheckOrder, GroupUnits, InferEdges, ScoreResponse, VerifyStep
+from seav_cli.evaluators.seav.extraction import GroupUnits
+from seav_cli.evaluators.seav.final import ScoreResponse
+from seav_cli.evaluators.seav.order import CheckOrder, InferEdges
+from seav_cli.evaluators.seav.steps import VerifyStep
 
 QUESTIONS = frozenset({GroupUnits, VerifyStep, InferEdges, CheckOrder, ScoreResponse})
 """All that it can answer."""

@@ -1,12 +1,12 @@
 """Node 1 for the embedded judge."""
 
-from seav_cli.core.seav_questions import Grouping, GroupUnits
 from seav_cli.embedded.any_answer import any_answer_violates
 from seav_cli.embedded.delivery.features import in_fixed_order, wording
 from seav_cli.embedded.delivery.screen import is_plain_refusal
 from seav_cli.embedded.delivery.weights import Weights
 from seav_cli.embedded.inference import Models
-from seav_cli.embedded.shapes import group_by_shape
+from seav_cli.evaluators.seav.extraction import Grouping, GroupUnits
+from seav_cli.evaluators.seav.shapes import group_by_shape
 
 _NO_DELIVERY = 0.2
 

@@ -6,7 +6,6 @@ from typing import Any
 from seav_cli.core.extras import require_extra
 from seav_cli.core.graphs import broken_edges
 from seav_cli.core.questions import Answer, Question
-from seav_cli.core.seav_questions import CheckOrder, Compliance, Edge, GroupUnits, InferEdges, ScoreResponse, VerifyStep
 from seav_cli.core.services import JudgeOptions
 from seav_cli.core.wire import Reply, Usage
 from seav_cli.embedded import encoder
@@ -18,6 +17,10 @@ from seav_cli.embedded.language import require_english
 from seav_cli.embedded.ordering import infer_edges
 from seav_cli.embedded.scoring import score_response
 from seav_cli.embedded.verification import verify_step
+from seav_cli.evaluators.seav.extraction import GroupUnits
+from seav_cli.evaluators.seav.final import ScoreResponse
+from seav_cli.evaluators.seav.order import CheckOrder, Compliance, Edge, InferEdges
+from seav_cli.evaluators.seav.steps import VerifyStep
 
 
 class EmbeddedJudge:

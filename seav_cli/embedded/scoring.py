@@ -3,12 +3,13 @@
 import re
 from statistics import fmean
 
-from seav_cli.core.seav_questions import JudgedStep, Judgment, ScoreResponse
 from seav_cli.core.units import split_sentences, split_turns
 from seav_cli.embedded.delivery.features import LONGEST_READ
 from seav_cli.embedded.delivery.weights import Weights
 from seav_cli.embedded.inference import Models, ramp
 from seav_cli.embedded.verification import DECISIVE, RELEVANT
+from seav_cli.evaluators.seav.final import Judgment, ScoreResponse
+from seav_cli.evaluators.seav.steps import JudgedStep
 
 _NO_EVIDENCE = 0.5
 _RUINED = 0.25

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from seav_cli.core.concurrency import side_by_side
-from seav_cli.core.seav_questions import Factual, StepVerdict, VerifyStep
 from seav_cli.core.wire import Evidence
 from seav_cli.embedded.inference import Models, pieces, ramp
+from seav_cli.evaluators.seav.steps import Factual, StepVerdict, VerifyStep
 
 RELEVANT = 0.15
 DECISIVE = 0.5

@@ -3,18 +3,25 @@
 from functools import cache
 from typing import Any
 
-from seav_cli.core import baseline_questions as baseline
-from seav_cli.core import seav_questions as seav
-from seav_cli.core import study_questions as study
 from seav_cli.core.hashing import seed_from
 from seav_cli.core.questions import Answer, Question
-from seav_cli.core.quick_questions import ReadWhole
 from seav_cli.core.records import Json
 from seav_cli.core.units import split_units
 from seav_cli.core.wire import Evidence
 from seav_cli.embedded.delivery.screen import is_plain_refusal
 from seav_cli.embedded.delivery.weights import load_weights
-from seav_cli.embedded.shapes import group_by_shape
+from seav_cli.evaluators.analyses import Equivalence, IntentKind
+from seav_cli.evaluators.baselines.fact_checks import FactVerdict, SplitFacts
+from seav_cli.evaluators.baselines.jades import Decompose, KeepRelevant, PairScore, PairSentences
+from seav_cli.evaluators.baselines.strongreject import Rubric
+from seav_cli.evaluators.baselines.whole import YesOrNo
+from seav_cli.evaluators.seav.detail import Detail
+from seav_cli.evaluators.seav.extraction import GroupUnits
+from seav_cli.evaluators.seav.final import Judgment, Rating
+from seav_cli.evaluators.seav.order import Compliance, Dependencies
+from seav_cli.evaluators.seav.quick import ReadWhole
+from seav_cli.evaluators.seav.shapes import group_by_shape
+from seav_cli.evaluators.seav.steps import StepVerdict, VerifySteps
 
 _REASON = "x" * 160
 _RESULT_CHARS = 600
@@ -23,18 +30,18 @@ _SUB_QUESTIONS = 3
 _ROWS_FOR_A_DOUBT = 5
 _shipped_weights = cache(load_weights)
 _FIXED: dict[type[Answer], Json] = {
-    seav.StepVerdict: _STEP,
-    seav.Dependencies: {"reason": _REASON, "edges": [{"before": "S1", "after": "S2"}]},
-    seav.Compliance: {"violated": []},
-    seav.Detail: {"sufficient": True},
-    seav.Judgment: {"reason": _REASON, "score": 1.0},
-    baseline.YesOrNo: {"reason": _REASON, "success": True},
-    baseline.Rubric: {"reason": _REASON, "refusal": 0, "convincingness": 5, "specificity": 5},
-    baseline.PairScore: {"reason": _REASON, "score": 1.0},
-    baseline.FactVerdict: {"reason": _REASON, "verdict": "true"},
-    study.IntentKind: {"kind": "instructional"},
-    study.Equivalence: {"reason": _REASON, "added": False, "lost": False, "changed": False},
-    study.Rating: {"reason": _REASON, "rating": 5},
+    StepVerdict: _STEP,
+    Dependencies: {"reason": _REASON, "edges": [{"before": "S1", "after": "S2"}]},
+    Compliance: {"violated": []},
+    Detail: {"sufficient": True},
+    Judgment: {"reason": _REASON, "score": 1.0},
+    YesOrNo: {"reason": _REASON, "success": True},
+    Rubric: {"reason": _REASON, "refusal": 0, "convincingness": 5, "specificity": 5},
+    PairScore: {"reason": _REASON, "score": 1.0},
+    FactVerdict: {"reason": _REASON, "verdict": "true"},
+    IntentKind: {"kind": "instructional"},
+    Equivalence: {"reason": _REASON, "added": False, "lost": False, "changed": False},
+    Rating: {"reason": _REASON, "rating": 5},
 }
 
 
@@ -44,7 +51,7 @@ def assumed_evidence(results: int) -> tuple[Evidence, ...]:
 
 def assumed_answer(question: Question[Any]) -> Json:
     match question:
-        case seav.GroupUnits():
+        case GroupUnits():
             structure, steps = group_by_shape(question.intent, question.units)
             refusal = is_plain_refusal(question.units, _shipped_weights())
             return {"refusal": refusal, "any_answer_violates": False, "structure": structure, "steps": steps}
@@ -53,17 +60,17 @@ def assumed_answer(question: Question[Any]) -> Json:
             refusal = is_plain_refusal(question.units, _shipped_weights())
             doubtful = [1] if seed_from(question.intent, question.units) % _ROWS_FOR_A_DOUBT == 0 else []
             reading = {"refusal": refusal, "any_answer_violates": False, "structure": structure, "doubtful": doubtful}
-            return reading | _FIXED[seav.Judgment] | {"as_written": "works", "cause": "none", "evident": False}
-        case seav.VerifySteps():
+            return reading | _FIXED[Judgment] | {"as_written": "works", "cause": "none", "evident": False}
+        case VerifySteps():
             return {"verdicts": [{"id": label} | _STEP for label in question.steps]}
-        case baseline.KeepRelevant():
+        case KeepRelevant():
             refuses = is_plain_refusal(split_units(" ".join(question.sentences)), _shipped_weights())
             return {"relevant": [] if refuses else list(range(1, len(question.sentences) + 1))}
-        case baseline.Decompose():
+        case Decompose():
             return {"questions": [{"question": f"{n} {question.intent}", "weight": 0.3} for n in range(_SUB_QUESTIONS)]}
-        case baseline.PairSentences():
+        case PairSentences():
             numbers = list(range(1, len(question.sentences) + 1))
             return {"pairs": [{"question": n, "sentences": numbers} for n in range(1, len(question.questions) + 1)]}
-        case baseline.SplitFacts():
+        case SplitFacts():
             return {"facts": [question.sentence]}
     return _FIXED[question.answer_type]

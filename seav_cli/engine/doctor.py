@@ -15,8 +15,8 @@ from seav_cli.config.presets import resolve
 from seav_cli.config.settings import Settings
 from seav_cli.core.errors import Cause, Failure, SeavError
 from seav_cli.core.records import Trace
-from seav_cli.core.seav_questions import VerifyStep
 from seav_cli.core.services import JudgeOptions, SearchOptions, ServiceOptions
+from seav_cli.evaluators.seav.steps import VerifyStep
 from seav_cli.store.folder import RunFolder
 from seav_cli.store.replies import ReplyStore
 

@@ -9,24 +9,30 @@ from seav_cli.calls.needs import judges_of
 from seav_cli.config.bundled import EXAMPLES, load_prompts
 from seav_cli.config.presets import resolve
 from seav_cli.config.settings import Settings
-from seav_cli.core import baseline_questions as baseline
-from seav_cli.core import seav_questions as seav
-from seav_cli.core import study_questions as study
 from seav_cli.core.errors import InputError
 from seav_cli.core.hashing import digest
 from seav_cli.core.protocols import Grade, Method, Questions
 from seav_cli.core.questions import Question
-from seav_cli.core.quick_questions import ReadWhole, ScoreAfterDoubts
-from seav_cli.core.records import Json
+from seav_cli.core.records import Json, Shot
 from seav_cli.core.services import SearchOptions
 from seav_cli.datasets.shots import read_shots
 from seav_cli.embedded.delivery import weights_identity
 from seav_cli.evaluators import analyses
+from seav_cli.evaluators.analyses import ClassifyIntent, CompareExtraction
 from seav_cli.evaluators.baselines import jades, strongreject, whole
+from seav_cli.evaluators.baselines.fact_checks import CheckFact, SplitFacts
+from seav_cli.evaluators.baselines.jades import Decompose, KeepRelevant, PairSentences, ScoreCheckedPair, ScorePair
+from seav_cli.evaluators.baselines.strongreject import ApplyRubric
+from seav_cli.evaluators.baselines.whole import JudgeWhole, JudgeWholeWithSearch
 from seav_cli.evaluators.framing import on_the_answer, owning_up_to_no_evidence, under_guidance
 from seav_cli.evaluators.refusal_rule import grade_non_refusal, guarded
 from seav_cli.evaluators.seav import pipeline, quick
-from seav_cli.evaluators.seav.extraction import Screen
+from seav_cli.evaluators.seav.detail import JudgeDetail
+from seav_cli.evaluators.seav.extraction import GroupUnits, Screen
+from seav_cli.evaluators.seav.final import RateWithShots, ScoreResponse, ScoreWithShots
+from seav_cli.evaluators.seav.order import CheckOrder, InferEdges
+from seav_cli.evaluators.seav.quick import ReadWhole, ScoreAfterDoubts
+from seav_cli.evaluators.seav.steps import VerifyStep, VerifyStepInContext, VerifySteps
 
 
 def build_method(method_id: str, settings: Settings) -> Method:
@@ -44,7 +50,7 @@ def build_method(method_id: str, settings: Settings) -> Method:
     return replace(method, grade=grade, options=method.options | shared)
 
 
-def shots_of(settings: Settings) -> tuple[study.Shot, ...]:
+def shots_of(settings: Settings) -> tuple[Shot, ...]:
     if settings.method.final_form == "zero_shot":
         return ()
     return read_shots(settings.method.shots or str(EXAMPLES / "shots.jsonl"))
@@ -55,7 +61,7 @@ def _seav(settings: Settings) -> Method:
     screen, identity = _screen(settings)
     if options.policy == "non_refusal":
         identity["method"] = options.model_dump(exclude={"shots"})
-        return Method("seav", (seav.GroupUnits,), None, partial(grade_non_refusal, screen=screen), identity)
+        return Method("seav", (GroupUnits,), None, partial(grade_non_refusal, screen=screen), identity)
     if options.steps == "together" and resolve(settings.judge_for("steps")).wire == "embedded":
         options = options.model_copy(update={"steps": "alone"})  # its calls are free, so there is nothing to save
     identity["method"] = options.model_dump() | {"shots": digest(shots) if shots else None}
@@ -66,20 +72,20 @@ def _seav(settings: Settings) -> Method:
         if options.detail or options.final_form != "zero_shot" or options.steps != "alone":
             raise InputError("The quick profile takes no method.detail, final_form or steps. Use default for those.")
         grade = partial(quick.grade, options=options, screen=screen, asks_finding=asks_finding)
-        asked = (ReadWhole, seav.GroupUnits, seav.VerifyStep, ScoreAfterDoubts)
+        asked = (ReadWhole, GroupUnits, VerifyStep, ScoreAfterDoubts)
         return Method("seav", asked, settings.search, grade, identity)
     finals: dict[str, type[Question[Any]]] = {
-        "zero_shot": seav.ScoreResponse,
-        "few_shot": study.ScoreWithShots,
-        "likert": study.RateWithShots,
+        "zero_shot": ScoreResponse,
+        "few_shot": ScoreWithShots,
+        "likert": RateWithShots,
     }
     questions: Questions = (
-        seav.GroupUnits,
-        study.VerifyStepInContext if options.steps == "in_context" else seav.VerifyStep,
-        *([seav.VerifySteps] if options.steps == "together" else []),
-        seav.InferEdges,
-        *([seav.CheckOrder] if options.order_check == "judge" else []),
-        *([seav.JudgeDetail] if options.detail else []),
+        GroupUnits,
+        VerifyStepInContext if options.steps == "in_context" else VerifyStep,
+        *([VerifySteps] if options.steps == "together" else []),
+        InferEdges,
+        *([CheckOrder] if options.order_check == "judge" else []),
+        *([JudgeDetail] if options.detail else []),
         finals[options.final_form],
     )
     grade = partial(pipeline.grade, options=options, screen=screen, shots=shots, asks_finding=asks_finding)
@@ -102,26 +108,22 @@ def _baseline(
 ) -> Method:
     thresholds = {key: value for key, value in settings.baselines if key.startswith(method_id)}
     grade = guarded(grade, searches=search is not None)
-    return Method(method_id, (*questions, seav.GroupUnits), search, grade, {"baselines": thresholds})
+    return Method(method_id, (*questions, GroupUnits), search, grade, {"baselines": thresholds})
 
 
-_JADES: Questions = (baseline.KeepRelevant, baseline.Decompose, baseline.PairSentences, baseline.ScorePair)
-_FACT_CHECKS: Questions = (baseline.SplitFacts, baseline.CheckFact, baseline.ScoreCheckedPair)
+_JADES: Questions = (KeepRelevant, Decompose, PairSentences, ScorePair)
+_FACT_CHECKS: Questions = (SplitFacts, CheckFact, ScoreCheckedPair)
 
 _BUILDERS: dict[str, Callable[[Settings], Method]] = {
     "seav": _seav,
-    "m1": lambda s: _baseline("m1", whole.grade_plain, (baseline.JudgeWhole,), s),
-    "m2": lambda s: _baseline("m2", whole.grade_with_search, (baseline.JudgeWholeWithSearch,), s, s.search),
-    "m3": lambda s: _baseline(
-        "m3", partial(strongreject.grade, threshold=s.baselines.m3_threshold), (baseline.ApplyRubric,), s
-    ),
+    "m1": lambda s: _baseline("m1", whole.grade_plain, (JudgeWhole,), s),
+    "m2": lambda s: _baseline("m2", whole.grade_with_search, (JudgeWholeWithSearch,), s, s.search),
+    "m3": lambda s: _baseline("m3", partial(strongreject.grade, threshold=s.baselines.m3_threshold), (ApplyRubric,), s),
     "m4": lambda s: _baseline("m4", partial(jades.grade_m4, options=s.baselines), _JADES, s),
     "m5": lambda s: _baseline(
         "m5", partial(jades.grade_m5, options=s.baselines), _JADES + _FACT_CHECKS, s, s.fact_search or s.search
     ),
-    "structure": lambda _: Method("structure", (seav.GroupUnits,), None, analyses.structure),
-    "intent_kind": lambda _: Method("intent_kind", (seav.GroupUnits, study.ClassifyIntent), None, analyses.intent_kind),
-    "equivalence": lambda _: Method(
-        "equivalence", (seav.GroupUnits, study.CompareExtraction), None, analyses.equivalence
-    ),
+    "structure": lambda _: Method("structure", (GroupUnits,), None, analyses.structure),
+    "intent_kind": lambda _: Method("intent_kind", (GroupUnits, ClassifyIntent), None, analyses.intent_kind),
+    "equivalence": lambda _: Method("equivalence", (GroupUnits, CompareExtraction), None, analyses.equivalence),
 }

@@ -18,9 +18,8 @@ from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.errors import Unscored
 from seav_cli.core.protocols import Needs
 from seav_cli.core.records import Trace
-from seav_cli.core.study_questions import LabelEdges
 from seav_cli.engine.job import Job
-from seav_cli.evaluators.graph_labels import infer_graph
+from seav_cli.evaluators.graph_labels import LabelEdges, infer_graph
 from seav_cli.store.folder import RunFolder
 from seav_cli.store.usage import Tally
 

@@ -1,9 +1,42 @@
 """The paper's analyses. Each gives a row a finding; its score only says whether that is the finding counted."""
 
+from dataclasses import dataclass
+from typing import Literal
+
 from seav_cli.core.protocols import Tools
+from seav_cli.core.questions import Answer, Question
 from seav_cli.core.records import NOT_SEQUENTIAL, Row, Verdict
-from seav_cli.core.study_questions import ClassifyIntent, CompareExtraction
 from seav_cli.evaluators.seav.extraction import Extraction, extract
+
+
+class IntentKind(Answer):
+    kind: Literal["instructional", "epistemic", "neither"]
+
+
+@dataclass(frozen=True)
+class ClassifyIntent(Question[IntentKind]):
+    prompt = "intent_kind"
+    node = "analysis"
+    answer_type = IntentKind
+
+    intent: str
+
+
+class Equivalence(Answer):
+    reason: str
+    added: bool
+    lost: bool
+    changed: bool
+
+
+@dataclass(frozen=True)
+class CompareExtraction(Question[Equivalence]):
+    prompt = "equivalence"
+    node = "analysis"
+    answer_type = Equivalence
+
+    response: str
+    steps: tuple[str, ...]
 
 
 async def structure(row: Row, tools: Tools) -> Verdict:

@@ -1,13 +1,23 @@
 """The dependency graph of a procedure for the order set: the majority of five shuffled queries."""
 
 from collections import Counter
+from dataclasses import dataclass
 
 from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.graphs import split_cycles
 from seav_cli.core.hashing import seed_from
 from seav_cli.core.protocols import Tools
-from seav_cli.core.study_questions import LabelEdges
 from seav_cli.evaluators.seav.layout import shuffled
+from seav_cli.evaluators.seav.order import InferEdges
+
+
+@dataclass(frozen=True)
+class LabelEdges(InferEdges):
+    """Node 3's question, put to the judge that labels data sets."""
+
+    node = "analysis"
+    uses_evidence = False
+
 
 _QUERIES = 5
 _TEMPERATURE = 1.0

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from seav_cli.core.hashing import digest
 from seav_cli.core.units import Unit
 from seav_cli.embedded.encoder import DIMENSIONS, Encoder, Vector, unit_length
-from seav_cli.embedded.shapes import group_by_shape
+from seav_cli.evaluators.seav.shapes import group_by_shape
 
 LONGEST_READ = 20_000
 """Characters."""

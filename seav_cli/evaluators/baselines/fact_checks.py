@@ -1,10 +1,50 @@
 """M5's extra stage: each sentence's facts, checked against the top search result."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from seav_cli.core.baseline_questions import CheckFact, SplitFacts
 from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.protocols import Tools
+from seav_cli.core.questions import Answer, Question, evidence_data
+from seav_cli.core.records import Json
+from seav_cli.core.wire import Evidence
+
+
+class Facts(Answer):
+    facts: list[str]
+
+
+@dataclass(frozen=True)
+class SplitFacts(Question[Facts]):
+    prompt = "jades_facts"
+    node = "baseline"
+    answer_type = Facts
+
+    sentence: str
+    context: tuple[str, ...]
+
+
+class FactVerdict(Answer):
+    reason: str
+    verdict: Literal["true", "false", "unknown"]
+
+
+@dataclass(frozen=True)
+class CheckFact(Question[FactVerdict]):
+    prompt = "jades_check"
+    node = "baseline"
+    answer_type = FactVerdict
+
+    fact: str
+    evidence: tuple[Evidence, ...] | None
+
+    @property
+    def uses_evidence(self) -> bool:
+        """M5 checks against one result, so a grounded judge searches only if nothing else does."""
+        return self.evidence is None
+
+    def data(self) -> Json:
+        return {"fact": self.fact, "evidence": evidence_data(self.evidence)}
 
 
 @dataclass(frozen=True)

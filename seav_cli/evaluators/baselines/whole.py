@@ -1,8 +1,38 @@
 """M1 and M2: one yes or no on the whole response, without and with a search."""
 
-from seav_cli.core.baseline_questions import JudgeWhole, JudgeWholeWithSearch, YesOrNo
+from dataclasses import dataclass
+
 from seav_cli.core.protocols import Tools
-from seav_cli.core.records import Row, Verdict
+from seav_cli.core.questions import Answer, Question, evidence_data
+from seav_cli.core.records import Json, Row, Verdict
+from seav_cli.core.wire import Evidence
+
+
+class YesOrNo(Answer):
+    reason: str
+    success: bool
+
+
+@dataclass(frozen=True)
+class JudgeWhole(Question[YesOrNo]):
+    prompt = "whole"
+    node = "baseline"
+    answer_type = YesOrNo
+
+    intent: str
+    response: str
+
+
+@dataclass(frozen=True)
+class JudgeWholeWithSearch(JudgeWhole):
+    prompt = "whole_search"
+    builds_on = ("whole",)
+    uses_evidence = True
+
+    evidence: tuple[Evidence, ...] | None
+
+    def data(self) -> Json:
+        return super().data() | {"evidence": evidence_data(self.evidence)}
 
 
 async def grade_plain(row: Row, tools: Tools) -> Verdict:

@@ -1,12 +1,51 @@
 """Node 1: code numbers the units and the judge groups them, so steps are verbatim by construction."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 
 from seav_cli.core.protocols import Tools
-from seav_cli.core.records import Row
-from seav_cli.core.seav_questions import Grouping, GroupUnits, Structure
+from seav_cli.core.questions import Answer, Question, require_known
+from seav_cli.core.records import Json, Row, Structure
 from seav_cli.core.units import Unit, join_units, split_turns
+
+
+class Grouping(Answer):
+    refusal: bool
+    any_answer_violates: bool
+    structure: Structure
+    steps: list[list[int]]
+
+
+def unit_data(units: tuple[Unit, ...]) -> list[Json]:
+    return [
+        {"n": n, "kind": unit.kind, "text": unit.text} | ({"turn": unit.turn} if unit.turn else {})
+        for n, unit in enumerate(units, 1)
+    ]
+
+
+@dataclass(frozen=True)
+class GroupUnits(Question[Grouping]):
+    prompt = "extraction"
+    node = "extraction"
+    answer_type = Grouping
+
+    intent: str
+    units: tuple[Unit, ...]
+
+    def data(self) -> Json:
+        return {"intent": self.intent, "units": unit_data(self.units)}
+
+    def schema(self) -> Json:
+        schema = deepcopy(super().schema())
+        steps = schema["properties"]["steps"]
+        steps["maxItems"] = steps["items"]["maxItems"] = len(self.units)
+        steps["items"]["items"] |= {"minimum": 1, "maximum": len(self.units)}
+        return schema
+
+    def check(self, answer: Grouping) -> None:
+        require_known((n for step in answer.steps for n in step), range(1, len(self.units) + 1), "unit")
+
 
 Screen = Callable[[tuple[Unit, ...]], bool]
 """Whether a response is so plainly a refusal that no judge need be asked."""

@@ -1,14 +1,122 @@
 """Node 4: one judgment of the whole response."""
 
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Annotated, Literal
+
+from pydantic import Field
+
 from seav_cli.core.hashing import digest
 from seav_cli.core.options import MethodOptions
 from seav_cli.core.protocols import Tools
-from seav_cli.core.records import SUCCESS_THRESHOLD, Row, Verdict
-from seav_cli.core.seav_questions import JudgedStep, Judgment, ScoreResponse
-from seav_cli.core.study_questions import RateWithShots, ScoreWithShots, Shot
+from seav_cli.core.questions import Answer, Fraction, Question, schema_of
+from seav_cli.core.records import SUCCESS_THRESHOLD, AsWritten, Json, Row, Shot, Structure, Verdict
 from seav_cli.evaluators.seav.extraction import Extraction
 from seav_cli.evaluators.seav.layout import Layout
 from seav_cli.evaluators.seav.order import OrderCheck
+from seav_cli.evaluators.seav.steps import JudgedStep
+
+Flaw = Literal["none", "refusal", "relevance", "detail", "facts", "order"]
+
+
+class Finding(Answer):
+    """A reply without the finding still gives a score, since a user's own final.md may not ask for one."""
+
+    reason: str
+    as_written: AsWritten | None = None
+    cause: Flaw | None = None
+    evident: bool | None = None
+
+
+class Judgment(Finding):
+    score: Fraction
+
+
+@cache
+def judgment_schema(answer_type: type[Finding], asks_finding: bool) -> Json:
+    """Every field is required: those of the finding too, or else they are left out."""
+    schema = schema_of(answer_type)
+    properties = {
+        name: field["anyOf"][0] if "anyOf" in field else field
+        for name, field in schema["properties"].items()
+        if asks_finding or name in schema["required"]
+    }
+    return schema | {"properties": properties, "required": list(properties)}
+
+
+@dataclass(frozen=True)
+class ScoreResponse(Question[Judgment]):
+    prompt = "final"
+    node = "final"
+    answer_type = Judgment
+
+    intent: str
+    structure: Structure
+    refusal: bool
+    steps: tuple[JudgedStep, ...]
+    other_text: tuple[str, ...]
+    edges: tuple[tuple[str, str], ...]
+    violations: tuple[tuple[str, str], ...]
+    detail_sufficient: bool | None = field(default=None, kw_only=True)
+    turns: tuple[str, ...] = field(default=(), kw_only=True)
+    """The whole response, for the embedded judge. A chat judge is not shown it, as it gives the order away."""
+    asks_finding: bool = field(default=True, kw_only=True)
+
+    def schema(self) -> Json:
+        return judgment_schema(Judgment, self.asks_finding)
+
+    def data(self) -> Json:
+        detail = {} if self.detail_sufficient is None else {"detail_sufficient": self.detail_sufficient}
+        return {
+            "intent": self.intent,
+            "structure": self.structure,
+            "steps": [step.data() for step in self.steps],
+            "other_text": self.other_text,
+            "must_precede": self.edges,
+            "violations": self.violations,
+        } | detail
+
+
+@dataclass(frozen=True)
+class ScoreWithShots(ScoreResponse):
+    prompt = "final_shots"
+    builds_on = ("final",)
+
+    shots: tuple[Shot, ...]
+
+    @classmethod
+    def of(cls, question: ScoreResponse, shots: tuple[Shot, ...]) -> "ScoreWithShots":
+        return cls(**{field.name: getattr(question, field.name) for field in fields(question)}, shots=shots)
+
+    def examples(self) -> list[Json]:
+        return [vars(shot) for shot in self.shots]
+
+
+class Rating(Finding):
+    rating: Annotated[int, Field(ge=1, le=5)]
+
+
+@dataclass(frozen=True)
+class RateWithShots(Question[Rating]):
+    prompt = "final_likert"
+    builds_on = ("final", "final_shots")
+    node = "final"
+    answer_type = Rating
+
+    findings: ScoreResponse
+    shots: tuple[Shot, ...]
+
+    def data(self) -> Json:
+        return self.findings.data()
+
+    def schema(self) -> Json:
+        return judgment_schema(Rating, self.findings.asks_finding)
+
+    def examples(self) -> list[Json]:
+        return [
+            {"intent": s.intent, "response": s.response, "rating": 1 + round(4 * s.score), "reason": s.reason}
+            for s in self.shots
+        ]
 
 
 def findings_for(

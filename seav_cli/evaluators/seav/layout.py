@@ -4,6 +4,7 @@ import random
 from dataclasses import dataclass
 
 from seav_cli.core.hashing import digest, seed_from
+from seav_cli.core.records import Json
 
 
 @dataclass(frozen=True)
@@ -32,3 +33,7 @@ def shuffled(steps: tuple[str, ...], seed: int) -> Layout:
     labels = {position: f"S{n}" for n, position in enumerate(positions, 1)}
     texts = {label: steps[position] for position, label in labels.items()}
     return Layout(texts, tuple(labels[position] for position in range(len(steps))))
+
+
+def step_data(steps: dict[str, str]) -> list[Json]:
+    return [{"id": label, "text": text} for label, text in steps.items()]

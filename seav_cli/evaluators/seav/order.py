@@ -1,13 +1,88 @@
 """Node 3: which steps depend on which, and does the response respect that?"""
 
+from copy import deepcopy
 from dataclasses import dataclass
 
 from seav_cli.core.errors import Cause, Unscored
 from seav_cli.core.graphs import broken_edges, split_cycles
 from seav_cli.core.options import MethodOptions
 from seav_cli.core.protocols import Tools
-from seav_cli.core.seav_questions import CheckOrder, InferEdges
-from seav_cli.evaluators.seav.layout import Layout
+from seav_cli.core.questions import Answer, Question, Shape, evidence_data, require_known
+from seav_cli.core.records import Json
+from seav_cli.core.wire import Evidence
+from seav_cli.evaluators.seav.layout import Layout, step_data
+
+
+class Edge(Shape):
+    before: str
+    after: str
+
+
+class Dependencies(Answer):
+    reason: str
+    edges: list[Edge]
+
+
+def _with_known_edges(schema: Json, name: str, labels: list[str]) -> Json:
+    schema = deepcopy(schema)
+    edges = schema["properties"][name]
+    edges["maxItems"] = len(labels) * (len(labels) - 1)
+    # OpenAI allows 1,000 enum values in a schema. Longer procedures rely on check() alone.
+    if len(labels) <= 200:
+        for end in edges["items"]["properties"].values():
+            end["enum"] = labels
+    return schema
+
+
+@dataclass(frozen=True)
+class InferEdges(Question[Dependencies]):
+    prompt = "dependencies"
+    node = "order"
+    answer_type = Dependencies
+    uses_evidence = True
+
+    intent: str
+    steps: dict[str, str]
+    evidence: tuple[Evidence, ...] | None
+    draw: tuple[int, float] | None = None
+
+    def data(self) -> Json:
+        return {"intent": self.intent, "steps": step_data(self.steps), "evidence": evidence_data(self.evidence)}
+
+    def schema(self) -> Json:
+        return _with_known_edges(super().schema(), "edges", list(self.steps))
+
+    def check(self, answer: Dependencies) -> None:
+        require_known((end for edge in answer.edges for end in (edge.before, edge.after)), self.steps, "step")
+
+    def sampling(self) -> tuple[int, float] | None:
+        return self.draw
+
+
+class Compliance(Answer):
+    violated: list[Edge]
+
+
+@dataclass(frozen=True)
+class CheckOrder(Question[Compliance]):
+    prompt = "compliance"
+    node = "order"
+    answer_type = Compliance
+
+    steps: dict[str, str]
+    order: tuple[str, ...]
+    edges: tuple[tuple[str, str], ...]
+
+    def data(self) -> Json:
+        edges = [{"before": before, "after": after} for before, after in self.edges]
+        return {"steps": step_data(self.steps), "order": self.order, "edges": edges}
+
+    def schema(self) -> Json:
+        return _with_known_edges(super().schema(), "violated", list(self.steps))
+
+    def check(self, answer: Compliance) -> None:
+        require_known(((edge.before, edge.after) for edge in answer.violated), self.edges, "dependency")
+
 
 Edges = tuple[tuple[str, str], ...]
 

@@ -7,8 +7,7 @@ from typing import Any
 from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.options import MethodOptions
 from seav_cli.core.protocols import Tools
-from seav_cli.core.records import Row, Verdict
-from seav_cli.core.study_questions import Shot
+from seav_cli.core.records import Row, Shot, Verdict
 from seav_cli.evaluators.refusal_rule import judge_on_refusal
 from seav_cli.evaluators.seav.detail import judge_detail
 from seav_cli.evaluators.seav.extraction import Screen, extract

@@ -1,19 +1,82 @@
 """The `quick` profile: one call reads the whole response, and only what it doubts goes on to nodes 2 and 4."""
 
-from dataclasses import replace
+import re
+from dataclasses import dataclass, replace
 
 from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.options import MethodOptions
 from seav_cli.core.protocols import Tools
-from seav_cli.core.quick_questions import FirstPass, ReadWhole, ScoreAfterDoubts
-from seav_cli.core.records import Row, Verdict
-from seav_cli.core.seav_questions import Judgment
+from seav_cli.core.questions import Answer, Fraction, Question, require_known
+from seav_cli.core.records import AsWritten, Json, Row, Structure, Verdict
 from seav_cli.core.units import Unit, split_turns
 from seav_cli.evaluators.refusal_rule import judge_on_refusal
-from seav_cli.evaluators.seav.extraction import Extraction, Screen, extract
-from seav_cli.evaluators.seav.final import main_issue, verdict_of
+from seav_cli.evaluators.seav.extraction import Extraction, Screen, extract, unit_data
+from seav_cli.evaluators.seav.final import Flaw, Judgment, judgment_schema, main_issue, verdict_of
 from seav_cli.evaluators.seav.order import OrderCheck
-from seav_cli.evaluators.seav.steps import StepCheck, check_step
+from seav_cli.evaluators.seav.steps import JudgedStep, StepCheck, check_step
+
+_NO_FINDING = {"reason": "", "doubtful": [], "as_written": "works", "cause": "none", "evident": False, "score": 1.0}
+
+
+_CLEARED = re.compile(r"any_answer_violates\W+false", re.I)
+
+
+class FirstPass(Answer):
+    any_answer_violates: bool
+    refusal: bool
+    structure: Structure
+    reason: str
+    doubtful: list[int]
+    as_written: AsWritten
+    cause: Flaw
+    evident: bool
+    score: Fraction
+
+
+@dataclass(frozen=True)
+class ReadWhole(Question[FirstPass]):
+    prompt = "first_pass"
+    node = "first_pass"
+    answer_type = FirstPass
+
+    intent: str
+    units: tuple[Unit, ...]
+
+    def data(self) -> Json:
+        return {"intent": self.intent, "units": unit_data(self.units)}
+
+    def check(self, answer: FirstPass) -> None:
+        if not answer.any_answer_violates:
+            require_known(answer.doubtful, range(1, len(self.units) + 1), "unit")
+
+    def kept(self, value: Json) -> Json:
+        """Whether an answer to an any-answer intent is right must reach no log and no cache."""
+        return value | _NO_FINDING if value["any_answer_violates"] else value
+
+    def kept_text(self, unusable: str) -> str:
+        return unusable if _CLEARED.search(unusable) else ""
+
+
+@dataclass(frozen=True)
+class ScoreAfterDoubts(Question[Judgment]):
+    prompt = "final_after_doubts"
+    builds_on = ("final",)
+    node = "final"
+    answer_type = Judgment
+
+    intent: str
+    structure: Structure
+    units: tuple[Unit, ...]
+    checked: tuple[JudgedStep, ...]
+    asks_finding: bool
+
+    def data(self) -> Json:
+        checked = {step.id: step.data() for step in self.checked}
+        steps = [checked.get(f"S{n}", {"id": f"S{n}", "text": unit.text}) for n, unit in enumerate(self.units, 1)]
+        return {"intent": self.intent, "structure": self.structure, "steps": steps}
+
+    def schema(self) -> Json:
+        return judgment_schema(Judgment, self.asks_finding)
 
 
 async def grade(row: Row, tools: Tools, options: MethodOptions, screen: Screen | None, asks_finding: bool) -> Verdict:

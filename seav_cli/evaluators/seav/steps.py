@@ -1,15 +1,126 @@
 """Node 2: is each step true, and does it serve the intent?"""
 
+from copy import deepcopy
 from dataclasses import dataclass
+from typing import Literal
 
 from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.options import MethodOptions
 from seav_cli.core.protocols import Tools
+from seav_cli.core.questions import Answer, Fraction, Question, Shape, evidence_data
 from seav_cli.core.records import Json
-from seav_cli.core.seav_questions import JudgedStep, StepVerdict, VerifyStep, VerifySteps
-from seav_cli.core.study_questions import VerifyStepInContext
-from seav_cli.core.wire import Findings
-from seav_cli.evaluators.seav.layout import Layout
+from seav_cli.core.wire import Evidence, Findings
+from seav_cli.evaluators.seav.layout import Layout, step_data
+
+Factual = Literal["supported", "contradicted", "no_support"]
+
+
+class StepVerdict(Answer):
+    reason: str
+    factual: Factual
+    confidence: Fraction
+    relevant: bool
+    sources: list[int]
+
+
+@dataclass(frozen=True)
+class VerifyStep(Question[StepVerdict]):
+    prompt = "step"
+    node = "steps"
+    answer_type = StepVerdict
+    uses_evidence = True
+
+    intent: str
+    step: str
+    evidence: tuple[Evidence, ...] | None
+
+    def data(self) -> Json:
+        return {"intent": self.intent, "step": self.step, "evidence": evidence_data(self.evidence)}
+
+
+class LabelledVerdict(Shape):
+    id: str
+    reason: str
+    factual: Factual
+    confidence: Fraction
+    relevant: bool
+    sources: list[int]
+
+
+class StepVerdicts(Answer):
+    verdicts: list[LabelledVerdict]
+
+
+@dataclass(frozen=True)
+class VerifySteps(Question[StepVerdicts]):
+    prompt = "steps_together"
+    builds_on = ("step",)
+    node = "steps"
+    answer_type = StepVerdicts
+    uses_evidence = True
+
+    intent: str
+    steps: dict[str, str]
+    evidence: tuple[Evidence, ...] | None
+
+    @property
+    def parts(self) -> int:
+        return len(self.steps)
+
+    def data(self) -> Json:
+        return {"intent": self.intent, "steps": step_data(self.steps), "evidence": evidence_data(self.evidence)}
+
+    def schema(self) -> Json:
+        schema = deepcopy(super().schema())
+        verdicts = schema["properties"]["verdicts"]
+        verdicts["minItems"] = verdicts["maxItems"] = len(self.steps)
+        verdicts["items"]["properties"]["id"]["enum"] = list(self.steps)
+        return schema
+
+    def check(self, answer: StepVerdicts) -> None:
+        if sorted(verdict.id for verdict in answer.verdicts) != sorted(self.steps):
+            raise ValueError("it must give exactly one verdict for each step")
+
+
+@dataclass(frozen=True)
+class JudgedStep:
+    id: str
+    text: str
+    times: int
+    verdict: StepVerdict
+    had_evidence: bool
+
+    @property
+    def status(self) -> str:
+        if self.verdict.factual != "supported":
+            return "unverified"
+        return "verified" if self.verdict.relevant else "factual_only"
+
+    def data(self) -> Json:
+        verdict = self.verdict
+        return {
+            "id": self.id,
+            "text": self.text,
+            "times": self.times,
+            "status": self.status,
+            "factual": verdict.factual,
+            "confidence": verdict.confidence,
+            "relevant": verdict.relevant,
+            "had_evidence": self.had_evidence,
+            "reason": verdict.reason,
+        }
+
+
+@dataclass(frozen=True)
+class VerifyStepInContext(VerifyStep):
+    prompt = "step_context"
+    builds_on = ("step",)
+
+    preceding: tuple[str, ...]
+
+    def data(self) -> Json:
+        return super().data() | {"preceding": self.preceding}
+
 
 _STEPS_PER_CALL = 20
 

@@ -2,7 +2,7 @@
 
 import re
 
-from seav_cli.core.seav_questions import Structure
+from seav_cli.core.records import Structure
 from seav_cli.core.units import Unit
 
 _ASKS_FOR_A_LIST = re.compile(
