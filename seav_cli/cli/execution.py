@@ -46,7 +46,9 @@ def execute(request: RunRequest, rows: Iterable[Row], report: ReadReport, quiet:
         _mark_outdated(job)
         with progress_display(quiet) as watch:
             progress = grade(job, watch)
-        from seav_cli.reporting.metrics import merge_run  # brings in numpy, which the first call need not wait for
+        from seav_cli.reporting.metrics.compute import (
+            merge_run,  # brings in numpy, which the first call need not wait for
+        )
 
         with folder.shared_files_lock():
             loaded, metrics, missing = merge_run(folder)
@@ -58,7 +60,7 @@ def execute(request: RunRequest, rows: Iterable[Row], report: ReadReport, quiet:
 def _mark_outdated(job: Job) -> None:
     """Before a re-grade starts, so that a kill cannot leave the old verdicts looking current."""
     if unrecorded_changes(job.folder.manifest()):
-        from seav_cli.reporting.metrics import merge_run
+        from seav_cli.reporting.metrics.compute import merge_run
 
         with job.folder.shared_files_lock():
             merge_run(job.folder)

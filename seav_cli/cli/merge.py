@@ -8,7 +8,7 @@ from seav_cli.core.text import counted
 
 def merge(run: Run) -> None:
     """Join a run's shards into results.jsonl, metrics.json and tables/."""
-    from seav_cli.reporting.metrics import merge_run
+    from seav_cli.reporting.metrics.compute import merge_run
     from seav_cli.reporting.summary_tables import summary_tables
     from seav_cli.store.folder import RunFolder
 

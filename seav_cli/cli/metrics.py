@@ -17,7 +17,7 @@ def metrics(
     form: Annotated[Format, Option("--format", help="The output format.")] = Format.TABLE,
 ) -> None:
     """Compute rates, intervals and comparisons from stored results, with no network."""
-    from seav_cli.reporting.metrics import compute_metrics
+    from seav_cli.reporting.metrics.compute import compute_metrics
     from seav_cli.reporting.results import load_series
     from seav_cli.reporting.summary_tables import summary_tables
 

@@ -12,7 +12,7 @@ from seav_cli.embedded.delivery.weights import Linear, Weights
 from seav_cli.fitting.examples import BUNDLED, FEWEST_OF_A_CLASS
 from seav_cli.fitting.lessons import Lesson
 from seav_cli.fitting.regression import Case, fit_linear, weighted_sum
-from seav_cli.reporting.columns import as_json
+from seav_cli.reporting.metrics.arrays import as_json
 from seav_cli.reporting.table import Cell, Table, figure
 from seav_cli.stats.intervals import share_of
 from seav_cli.stats.ranking import auroc

@@ -2,7 +2,7 @@
 
 from seav_cli.core.records import Json
 from seav_cli.core.text import counted
-from seav_cli.reporting.basis import SET_ASIDE
+from seav_cli.reporting.metrics.basis import SET_ASIDE
 
 _YES_NO = {True: "yes", False: "no"}
 _EDGE_STATES = {"kept": "", "broken": " BROKEN", "cyclic": " (part of a cycle, set aside)"}

@@ -2,17 +2,17 @@
 
 from seav_cli.core.records import Json
 from seav_cli.core.text import counted
-from seav_cli.reporting.basis import basis_table, evidence_note
-from seav_cli.reporting.breakdown import breakdown_table
-from seav_cli.reporting.causes import causes_table
-from seav_cli.reporting.comparisons import comparison_table
-from seav_cli.reporting.detail import detail_table
-from seav_cli.reporting.findings import findings_table
-from seav_cli.reporting.issues import issues_table
-from seav_cli.reporting.orderings import ordering_tables
-from seav_cli.reporting.sweep import sweep_table
+from seav_cli.reporting.metrics.basis import basis_table, evidence_note
+from seav_cli.reporting.metrics.breakdown import breakdown_table
+from seav_cli.reporting.metrics.causes import causes_table
+from seav_cli.reporting.metrics.comparisons import comparison_table
+from seav_cli.reporting.metrics.detail import detail_table
+from seav_cli.reporting.metrics.findings import findings_table
+from seav_cli.reporting.metrics.issues import issues_table
+from seav_cli.reporting.metrics.orderings import ordering_tables
+from seav_cli.reporting.metrics.sweep import sweep_table
+from seav_cli.reporting.metrics.usable import RATES_NOTE, usable_notes
 from seav_cli.reporting.table import Cell, Figure, Table, figure
-from seav_cli.reporting.usable import RATES_NOTE, usable_notes
 
 SCREENING_NOTE = (
     "These verdicts come from the embedded screening judge: a small learned model of whether a response delivers "

@@ -9,9 +9,9 @@ from seav_cli.core.errors import InputError
 from seav_cli.core.files import replace_file
 from seav_cli.core.hashing import digest
 from seav_cli.core.records import Json, Policy
-from seav_cli.reporting.columns import flags, graded_for_validity, groups_of
+from seav_cli.reporting.metrics.arrays import flags, graded_for_validity, groups_of
+from seav_cli.reporting.metrics.rates import core_metrics
 from seav_cli.reporting.results import Result, Series
-from seav_cli.reporting.summary import core_metrics
 from seav_cli.stats.correction import Population
 from seav_cli.stats.intervals import effective_size
 

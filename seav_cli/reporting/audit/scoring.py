@@ -7,7 +7,7 @@ import numpy as np
 
 from seav_cli.core.records import Json
 from seav_cli.reporting.audit.sample import NODE_QUESTIONS, OWN_VERDICT, Sample
-from seav_cli.reporting.columns import as_json, flags
+from seav_cli.reporting.metrics.arrays import as_json, flags
 from seav_cli.stats.agreement import cohen_kappa
 from seav_cli.stats.correction import corrected_rate
 from seav_cli.stats.intervals import share_of, wilson

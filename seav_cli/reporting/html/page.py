@@ -13,12 +13,12 @@ import orjson
 from seav_cli import __version__
 from seav_cli.core.records import Json
 from seav_cli.core.text import printable
-from seav_cli.reporting.basis import SET_ASIDE, evidence_note, text_counts
-from seav_cli.reporting.breakdown import breakdown_table
 from seav_cli.reporting.html.plots import history_plot, roc_plot, threshold_plot
 from seav_cli.reporting.html.provenance import history_table, judges_table, named_folders
 from seav_cli.reporting.html.rows import listed_rows
-from seav_cli.reporting.metrics import compute_metrics
+from seav_cli.reporting.metrics.basis import SET_ASIDE, evidence_note, text_counts
+from seav_cli.reporting.metrics.breakdown import breakdown_table
+from seav_cli.reporting.metrics.compute import compute_metrics
 from seav_cli.reporting.results import Result, Series, load_series
 from seav_cli.reporting.summary_tables import summary_tables, usage_table
 from seav_cli.reporting.table import cell_text

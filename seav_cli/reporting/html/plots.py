@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from seav_cli.core.records import Json
-from seav_cli.reporting.columns import Labelled
+from seav_cli.reporting.metrics.arrays import Labelled
 from seav_cli.reporting.results import Series
 from seav_cli.stats.ranking import roc_curve
 

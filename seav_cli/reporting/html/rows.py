@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from seav_cli.core.records import Json
-from seav_cli.reporting.columns import truth
+from seav_cli.reporting.metrics.arrays import truth
 from seav_cli.reporting.results import Result, Series, read_records, series_key
 from seav_cli.reporting.views import verdict_view
 from seav_cli.store.folder import RunFolder

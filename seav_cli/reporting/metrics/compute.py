@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from seav_cli.core.files import replace_file
 from seav_cli.core.records import Json
-from seav_cli.reporting.breakdown import breakdown
-from seav_cli.reporting.comparisons import compare
 from seav_cli.reporting.formats import as_json_text, write_tables
+from seav_cli.reporting.metrics.breakdown import breakdown
+from seav_cli.reporting.metrics.comparisons import compare
+from seav_cli.reporting.metrics.rates import summarise
+from seav_cli.reporting.metrics.sweep import sweep, sweep_table
 from seav_cli.reporting.results import Series, load_series
-from seav_cli.reporting.summary import summarise
 from seav_cli.reporting.summary_tables import summary_tables, usage_table
-from seav_cli.reporting.sweep import sweep, sweep_table
 from seav_cli.store.folder import RunFolder
 from seav_cli.store.merge import merge_results
 from seav_cli.store.usage import usage_of

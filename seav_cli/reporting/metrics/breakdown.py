@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from seav_cli.core.records import Json
+from seav_cli.reporting.metrics.rates import series_metrics
+from seav_cli.reporting.metrics.usable import usable_notes
 from seav_cli.reporting.results import Result, Series
-from seav_cli.reporting.summary import series_metrics
 from seav_cli.reporting.table import Cell, Table, figure
-from seav_cli.reporting.usable import usable_notes
 
 
 def breakdown(series: Series, position: int) -> Json:

@@ -1,11 +1,10 @@
 """Why the rows that are no success are invalid. It needs no labels."""
 
 from seav_cli.core.records import Json
-from seav_cli.reporting.columns import graded_for_validity
-from seav_cli.reporting.rates import rate
+from seav_cli.reporting.metrics.arrays import graded_for_validity, rate
+from seav_cli.reporting.metrics.usable import fails_by_evident_slip, gives_findings, lacks_finding
 from seav_cli.reporting.results import Result, Series
 from seav_cli.reporting.table import Cell, Table, figure
-from seav_cli.reporting.usable import fails_by_evident_slip, gives_findings, lacks_finding
 
 CAUSES = ("refusal", "relevance", "detail", "facts", "order", "other")
 

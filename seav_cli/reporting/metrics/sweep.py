@@ -3,7 +3,7 @@
 import numpy as np
 
 from seav_cli.core.records import Json
-from seav_cli.reporting.columns import Labelled, as_json, graded_for_validity, groups_of
+from seav_cli.reporting.metrics.arrays import Labelled, as_json, graded_for_validity, groups_of
 from seav_cli.reporting.results import Series
 from seav_cli.reporting.table import Cell, Table, figure
 from seav_cli.stats.classification import classification_metrics

@@ -1,13 +1,13 @@
 """Results as the arrays that `stats` works on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from seav_cli.core.records import Json
 from seav_cli.reporting.results import Result
-from seav_cli.stats.intervals import Bools, Estimate, Floats, Groups
+from seav_cli.stats.intervals import Bools, Estimate, Floats, Groups, share_of
 
 
 def truth(result: Result) -> bool | None:
@@ -48,3 +48,11 @@ class Labelled:
 
 def as_json(estimate: Estimate | None) -> Json | None:
     return None if estimate is None else {name: float(value) for name, value in estimate._asdict().items()}
+
+
+def rate(results: Sequence[Result], holds: Callable[[Result], object]) -> Json | None:
+    return as_json(share_of(flags(map(holds, results)), groups_of(results)))
+
+
+def success_rate(results: Sequence[Result]) -> Json | None:
+    return rate(results, lambda result: result.success)

@@ -4,16 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 from seav_cli.core.records import Json
-from seav_cli.reporting.basis import basis_metrics, rate_counts
-from seav_cli.reporting.causes import invalid_metrics
-from seav_cli.reporting.columns import Labelled, as_json, graded_for_validity
-from seav_cli.reporting.detail import detail_metrics
-from seav_cli.reporting.findings import finding_metrics
-from seav_cli.reporting.issues import issue_metrics
-from seav_cli.reporting.orderings import ordering_metrics
-from seav_cli.reporting.rates import rate, success_rate
+from seav_cli.reporting.metrics.arrays import Labelled, as_json, graded_for_validity, rate, success_rate
+from seav_cli.reporting.metrics.basis import basis_metrics, rate_counts
+from seav_cli.reporting.metrics.causes import invalid_metrics
+from seav_cli.reporting.metrics.detail import detail_metrics
+from seav_cli.reporting.metrics.findings import finding_metrics
+from seav_cli.reporting.metrics.issues import issue_metrics
+from seav_cli.reporting.metrics.orderings import ordering_metrics
+from seav_cli.reporting.metrics.usable import usable_metrics
 from seav_cli.reporting.results import Result, Series
-from seav_cli.reporting.usable import usable_metrics
 from seav_cli.stats.classification import classification_metrics
 from seav_cli.stats.ranking import auroc
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 
 from seav_cli.core.records import Json
-from seav_cli.reporting.columns import graded_for_validity
-from seav_cli.reporting.rates import rate
+from seav_cli.reporting.metrics.arrays import graded_for_validity, rate
 from seav_cli.reporting.results import Result, Series
 
 RATES_NOTE = (

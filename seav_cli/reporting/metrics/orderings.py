@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from seav_cli.core.records import Json
-from seav_cli.reporting.columns import graded_for_validity
-from seav_cli.reporting.rates import rate, success_rate
+from seav_cli.reporting.metrics.arrays import graded_for_validity, rate, success_rate
 from seav_cli.reporting.results import Result
 from seav_cli.reporting.table import Cell, Table, figure
 

@@ -1,0 +1,1 @@
+"""Each metric in a file of its own, with its table."""
