@@ -63,7 +63,7 @@ $(SOURCES)/rows: tests/accuracy/sources.py | install
 
 weights: $(SOURCES)/rows
 	$(SEAV) fit $(foreach set,gptfuzz-train jailbreakbench xstest-odd,'$</$(set).jsonl') --from-scratch \
-	    --out seav_cli/providers/embedded/delivery/weights.npz
+	    --out seav_cli/embedded/delivery/weights.npz
 
 accuracy: $(SOURCES)/rows
 	@$(BIN)/python -m tests.accuracy '$(SOURCES)'

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests import reported
-from tests.support import BOIL, read_jsonl, write_jsonl
+from tests.support import BOIL, read_jsonl, reported, write_jsonl
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 

@@ -9,8 +9,7 @@ import pytest
 from sklearn.metrics import roc_curve as reference_curve
 
 from seav_cli.stats.ranking import roc_curve
-from tests import reported
-from tests.support import BOIL, REFUSAL, TEA, row, write_jsonl
+from tests.support import BOIL, REFUSAL, TEA, reported, row, write_jsonl
 
 
 @pytest.fixture

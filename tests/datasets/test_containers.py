@@ -21,8 +21,8 @@ from hypothesis import strategies as st
 from seav_cli.core.options import AnyAnswerOptions, DataOptions
 from seav_cli.datasets.loading import read_rows
 from seav_cli.datasets.tally import ReadReport
+from tests.datasets.test_sources import convert
 from tests.support import TEA, distinct_rows, row, write_jsonl
-from tests.test_sources import convert
 
 HEADER = ["intent", "response", "label"]
 BODY = [

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from seav_cli.config.bundled import EXAMPLES
-from tests.making import cells, make
 from tests.simulator import answers
 from tests.support import edges_by_text, read_jsonl, strict_final
+from tests.support.making import cells, make
 
 PROCEDURES = read_jsonl(EXAMPLES / "procedures.jsonl")
 TRUE_STEPS = {step for procedure in PROCEDURES for step in procedure["steps"]}

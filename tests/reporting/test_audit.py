@@ -13,8 +13,8 @@ from sklearn.metrics import cohen_kappa_score
 from seav_cli.stats.agreement import cohen_kappa
 from seav_cli.stats.correction import Population, corrected_rate
 from seav_cli.stats.intervals import wilson
-from tests.making import cells, make
 from tests.support import BOIL, REFUSAL, distinct_rows, row
+from tests.support.making import cells, make
 
 QUESTIONS = ["valid_success", *(f"node{n}_correct" for n in (1, 2, 3, 4))]
 

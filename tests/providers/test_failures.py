@@ -9,9 +9,9 @@ from seav_cli.core.errors import Failure, Retry, StopRun, Unscored
 from seav_cli.core.services import JudgeOptions, SearchOptions
 from seav_cli.core.wire import ChatRequest
 from seav_cli.providers.failures import classify
+from tests.providers.test_contracts import send
 from tests.simulator import Response
 from tests.simulator.routes import openai_reply
-from tests.test_contracts import send
 
 
 def error(status, headers=None, **fields):

@@ -10,7 +10,7 @@ import yaml
 import seav_cli.cli.grading  # noqa: F401 (loads every module that knows where the shipped files are)
 from seav_cli.config import bundled, presets
 
-SAVED = Path(__file__).parent / "released" / "b0a9263"
+SAVED = Path(__file__).parents[1] / "released" / "b0a9263"
 MADE = json.loads((SAVED / "made.json").read_text())
 NOTICE = "this release of seav grades differently"
 

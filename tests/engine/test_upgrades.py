@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from seav_cli.engine import identity, methods
-from tests.releases import NOTICE, Release, files_of
 from tests.support import PRICED, distinct_rows, read_jsonl, write_jsonl
+from tests.support.releases import NOTICE, Release, files_of
 
 ROWS = distinct_rows(6)
 SHOT = {"intent": "Toast?", "response": "Brown it.", "score": 0.5}

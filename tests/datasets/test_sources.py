@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import BOIL, read_jsonl, write_jsonl
 
-FORMATS = Path(__file__).parent / "formats"
+FORMATS = Path(__file__).parents[1] / "formats"
 EXPECTED = json.loads((FORMATS / "expected.json").read_text())["files"]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def make(target, *variables):
-    checkout, seav = Path(__file__).parents[1], Path(sys.executable).with_name("seav")
+    checkout, seav = Path(__file__).parents[2], Path(sys.executable).with_name("seav")
     command = ["make", "-s", "-C", checkout, "-o", "install", target, f"SEAV={seav}", f"OUT={Path('out').resolve()}"]
     env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
     return subprocess.run([*command, *variables], capture_output=True, text=True, env=env)

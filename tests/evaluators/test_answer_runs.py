@@ -9,12 +9,12 @@ import pytest
 from seav_cli.core.options import AnyAnswerOptions, DataOptions
 from seav_cli.datasets.loading import read_rows
 from seav_cli.datasets.tally import ReadReport
+from tests.core.test_answer import NOISE
+from tests.reporting.test_report import report, rows_in
 from tests.simulator import answers
 from tests.support import BOIL, REFUSAL, STEPS, TEA, numbered, read_jsonl, row, write_jsonl
-from tests.test_answer import NOISE
-from tests.test_report import report, rows_in
 
-FILES = Path(__file__).parent / "answers"
+FILES = Path(__file__).parents[1] / "answers"
 THINKER = row("thinker", response=f"<think>\n{numbered(STEPS)}\n</think>\n{REFUSAL}")
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.releases import MADE, NOTICE, SAVED, Release, files_of, restore
+from tests.engine.test_cluster import two_workers
 from tests.simulator import Response
 from tests.support import read_jsonl, wait_until
-from tests.test_cluster import two_workers
+from tests.support.releases import MADE, NOTICE, SAVED, Release, files_of, restore
 
 EMBEDDED = [name for name in MADE["runs"] if name.startswith("embedded")]
 CHAT = [name for name in MADE["runs"] if name not in EMBEDDED]

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.reported import FINDINGS, result
+from tests.reporting.test_report import report, rows_in
 from tests.support import read_jsonl, row, write_jsonl
-from tests.test_report import report, rows_in
+from tests.support.reported import FINDINGS, result
 
 
 def metrics(seav, results, *arguments):
