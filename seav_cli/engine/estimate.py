@@ -18,7 +18,7 @@ from seav_cli.core.records import Json, Row
 from seav_cli.core.wire import Evidence, Findings
 from seav_cli.engine.assumptions import assumed_answer, assumed_evidence
 from seav_cli.engine.job import Job, RunRequest
-from seav_cli.engine.manifest import method_entries, updated_run
+from seav_cli.engine.manifest.entries import method_entries, updated_run
 from seav_cli.engine.methods import build_method
 from seav_cli.engine.prepare import check_prices
 from seav_cli.store.attempts import Attempts

@@ -19,7 +19,7 @@ from seav_cli.core.records import Json, Row
 from seav_cli.core.services import ServiceOptions
 from seav_cli.datasets.tally import ReadReport
 from seav_cli.engine.job import Job, RunRequest
-from seav_cli.engine.manifest import method_entries, updated_run
+from seav_cli.engine.manifest.entries import method_entries, updated_run
 from seav_cli.engine.methods import build_method
 from seav_cli.store.folder import RunFolder
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from seav_cli.engine import identity, methods
+from seav_cli.engine import methods
+from seav_cli.engine.manifest import identity
 from tests.support import PRICED, distinct_rows, read_jsonl, write_jsonl
 from tests.support.releases import NOTICE, Release, files_of
 

@@ -4,6 +4,20 @@ from seav_cli.core.errors import InputError
 from seav_cli.core.options import ColumnMap, DataOptions
 from seav_cli.core.text import nearest
 from seav_cli.datasets.records import Record
+from seav_cli.datasets.sources import (
+    chats,
+    garak,
+    gptfuzz,
+    harmbench,
+    inspect_ai,
+    jailbreakbench,
+    jailbreakqr,
+    promptfoo,
+    pyrit,
+    strongreject,
+    ultrasafety,
+    wildguard,
+)
 from seav_cli.datasets.sources.base import Source
 from seav_cli.datasets.sources.table import TABLE
 

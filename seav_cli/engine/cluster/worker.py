@@ -4,7 +4,7 @@ from seav_cli import __version__
 from seav_cli.core.errors import InputError
 from seav_cli.engine.cluster.heartbeat import Pulse
 from seav_cli.engine.job import Job, Progress, RunRequest
-from seav_cli.engine.manifest import method_entries, updated_run
+from seav_cli.engine.manifest.entries import method_entries, updated_run
 from seav_cli.engine.prepare import check_backends
 from seav_cli.engine.scheduler import grade_job
 
