@@ -28,7 +28,12 @@ class Slots:
             return
         turn: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         heapq.heappush(self._waiting, (priority, next(self._arrivals), turn))
-        await turn
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():  # the slot had just been granted
+                self.release()
+            raise
 
     def release(self) -> None:
         self._in_use -= 1

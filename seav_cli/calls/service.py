@@ -1,16 +1,16 @@
 """The path of every call: reuse, limits, budget, retries, and the log."""
 
-import asyncio
 import random
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from seav_cli.calls.budget import Budget
 from seav_cli.calls.call import Call
+from seav_cli.calls.flights import Flights
 from seav_cli.calls.limits import Pacer, Slots
 from seav_cli.calls.pricing import Pricer
 from seav_cli.calls.stopping import Stopper
@@ -33,8 +33,8 @@ class Shared:
 
     replies: ReplyStore
     budget: Budget
-    stopper: Stopper = field(default_factory=Stopper)
-    tally: Tally = field(default_factory=Tally)
+    stopper: Stopper
+    tally: Tally
 
 
 class Service:
@@ -47,29 +47,22 @@ class Service:
         self._slots = slots
         self._pacer = pacer
         self._shared = shared
-        self._in_flight: dict[str, asyncio.Future[Json]] = {}
+        self._flights = Flights()
         self._unreachable_streak = 0
 
     async def call(self, call: Call, trace: Trace) -> Json:
-        if call.key in self._in_flight:
-            return await asyncio.shield(self._in_flight[call.key])
         replies = self._shared.replies
         if (value := replies.from_run(call.key)) is not None:
             return value
-        if stored := replies.from_cache(call.cache_key):
+        if call.key not in self._flights and (stored := replies.from_cache(call.cache_key)):
             found = {"value": stored.value, "answered": stored.time, "model_version": stored.model_version}
             self._log(call, trace, {"status": "cached"} | found)
             return stored.value
-        outcome: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
-        self._in_flight[call.key] = outcome
-        try:
-            outcome.set_result(await self._ask_and_reask(call, trace))
-        except Exception as error:
-            outcome.set_exception(error)
-        finally:
-            outcome.cancel()  # takes effect only if this task was cancelled
-            del self._in_flight[call.key]
-        return outcome.result()
+        return await self._flights.join(call.key, partial(self._ask_and_reask, call, trace))
+
+    async def close(self, grace: float) -> None:
+        await self._flights.end(grace)
+        await self.backend.close()
 
     async def _ask_and_reask(self, call: Call, trace: Trace) -> Json:
         try:
@@ -164,7 +157,8 @@ class Service:
 
     async def _send(self, call: Call, request: object, trace: Trace) -> Reply:
         try:
-            return await self.backend.send(request)
+            with self._flights.sending(call.key):
+                return await self.backend.send(request)
         except Failure as failure:
             self._log(call, trace, {"status": "error", "cause": failure.cause, "message": failure.message})
             raise

@@ -1,42 +1,88 @@
-"""Connects the methods of a run to its configured judges and searches."""
+"""Connects methods to their judges and searches, under one set of limits, one cache and one budget."""
 
+import asyncio
+import time
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass
-from typing import cast
+from typing import Self, cast
 
 from seav_cli.calls.backends import build_backend
+from seav_cli.calls.budget import Budget
 from seav_cli.calls.limits import Pacer, Slots
 from seav_cli.calls.needs import judges_of, searches
 from seav_cli.calls.pricing import Pricer
 from seav_cli.calls.requests import Asker, SearchAsker, asker_for, search_asker_for
 from seav_cli.calls.service import Service, Shared
+from seav_cli.calls.stopping import Stopper
 from seav_cli.config.presets import Resolved, resolve
 from seav_cli.config.settings import Settings
-from seav_cli.core.errors import Cause, Unscored
+from seav_cli.core.durations import to_seconds
+from seav_cli.core.errors import Cause, StopRun, Unscored
 from seav_cli.core.protocols import Needs, Tools
 from seav_cli.core.questions import A, Question
 from seav_cli.core.records import Json, Trace
 from seav_cli.core.services import ServiceOptions
 from seav_cli.core.wire import Evidence, Findings
+from seav_cli.store.cache import Cache, cache_dir
+from seav_cli.store.folder import RunFolder
+from seav_cli.store.replies import ReplyStore
+from seav_cli.store.usage import Tally
+
+
+def oldest_usable(settings: Settings, now: float) -> float:
+    """Verdicts and replies from before this time are too old to use."""
+    return 0.0 if settings.max_age is None else now - to_seconds(settings.max_age)
+
+
+def open_replies(settings: Settings, now: float, run: RunFolder | None = None, writable: bool = True) -> ReplyStore:
+    folder = cache_dir(settings.cache.dir)
+    cache = Cache(folder) if settings.cache.enabled and (writable or folder.is_dir()) else None
+    return ReplyStore(run, cache, oldest_usable(settings, now), now - to_seconds(settings.cache.max_age))
 
 
 class Session:
-    def __init__(self, settings: Settings, methods: Iterable[Needs], shared: Shared, share: float = 1.0) -> None:
-        """`share` is this process's part of the limits."""
-        self.shared = shared
+    def __init__(
+        self,
+        settings: Settings,
+        methods: Iterable[Needs],
+        replies: ReplyStore | None = None,
+        budget: Budget | None = None,
+        tally: Tally | None = None,
+        stopper: Stopper | None = None,
+        share: float = 1.0,
+    ) -> None:
+        """`replies` are a run's, if there is one, and the session closes them. `share` is its part of the limits."""
+        replies = replies or open_replies(settings, time.time())
+        self.shared = Shared(replies, budget or Budget(settings.budget), stopper or Stopper(), tally or Tally())
         self._settings = settings
+        self._methods = methods
         self._share = share
         self._services: dict[str, Service] = {}
         self._limits: dict[tuple[object, ...], tuple[Slots, Pacer]] = {}
         self.judges: dict[str, tuple[Asker, Service]] = {}
         self.searches: dict[str, tuple[SearchAsker, Service]] = {}
-        for method in methods:
-            for node, options in judges_of(method, settings).items():
-                judge = resolve(options)
-                self.judges[node] = asker_for(judge, settings), self.service(judge)
-            if method.search and searches(method):
-                search = resolve(method.search)
-                self.searches[method.id] = search_asker_for(search), self.service(search)
+
+    async def open(self) -> Self:
+        try:
+            for method in self._methods:
+                self._connect(method)
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def close(self, grace: float = 0.0) -> None:
+        """Calls that have been sent get `grace` seconds to come back."""
+        self.shared.stopper.stop(StopRun(Cause.INTERRUPTED, "the session was closed."))
+        with closing(self.shared.replies):
+            await asyncio.gather(*(service.close(grace) for service in self._services.values()))
+
+    async def __aenter__(self) -> Self:
+        return await self.open()
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
 
     @property
     def connections(self) -> int:
@@ -54,9 +100,13 @@ class Session:
             self._services[repr(options)] = Service(options, backend, Pricer(resolved), slots, pacer, self.shared)
         return self._services[repr(options)]
 
-    async def close(self) -> None:
-        for service in self._services.values():
-            await service.backend.close()
+    def _connect(self, method: Needs) -> None:
+        for node, options in judges_of(method, self._settings).items():
+            judge = resolve(options)
+            self.judges[node] = asker_for(judge, self._settings), self.service(judge)
+        if method.search and searches(method):
+            search = resolve(method.search)
+            self.searches[method.id] = search_asker_for(search), self.service(search)
 
     def _limits_of(self, options: ServiceOptions) -> tuple[Slots, Pacer]:
         """Services of one account share limits, so that one Retry-After pauses them all."""

@@ -1,36 +1,34 @@
-"""The one switch that ends a run, and the signals that throw it."""
+"""The one switch that ends a run."""
 
 import asyncio
-import signal
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from seav_cli.core.errors import Cause, StopRun
-
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-
-
-@contextmanager
-def on_stop_signals(handle: Callable[[StopRun], object]) -> Iterator[None]:
-    """Only the main thread gets signals, so in a Dask worker's task this does nothing."""
-
-    def on_signal(number: int, _frame: object) -> None:
-        handle(StopRun(Cause.INTERRUPTED, f"interrupted by {signal.Signals(number).name}."))
-
-    is_main = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, on_signal) for number in _STOP_SIGNALS if is_main}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 class Stopper:
     def __init__(self) -> None:
         self.reason: StopRun | None = None
         self._event = asyncio.Event()
+        self._on_interrupt: Callable[[StopRun], object] | None = None
+
+    def interrupt(self, reason: StopRun | None = None) -> bool:
+        """Ask the run to stop, from any thread or a signal handler. False if it is not grading at this moment."""
+        handle, reason = self._on_interrupt, reason or StopRun(Cause.INTERRUPTED, "interrupted by the caller.")
+        if handle:
+            handle(reason)
+        else:
+            self.reason = self.reason or reason
+        return handle is not None
+
+    @contextmanager
+    def handled_by(self, handle: Callable[[StopRun], object]) -> Iterator[None]:
+        self._on_interrupt = handle
+        try:
+            yield
+        finally:
+            self._on_interrupt = None
 
     def stop(self, reason: StopRun) -> None:
         self.reason = self.reason or reason

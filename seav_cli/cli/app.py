@@ -7,9 +7,8 @@ from seav_cli import __version__
 from seav_cli.cli import (
     audit,
     baselines,
-    builders,
     cache,
-    convert,
+    data,
     demo,
     doctor,
     fit,
@@ -66,5 +65,5 @@ for _command in (
 ):
     app.command()(_command)
 _add_group("audit", "Have people check a sample, and correct the rate.", audit.draw, audit.score)
-_add_group("data", "Convert and build data sets.", convert.convert, builders.ordsense, builders.sda)
+_add_group("data", "Convert and build data sets.", data.convert, data.ordsense, data.sda)
 _add_group("cache", "See or clear the replies kept across runs.", cache.info, cache.clear)

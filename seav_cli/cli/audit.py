@@ -32,15 +32,13 @@ def draw(
     form: Annotated[SheetFormat, Option("--format", help="The sheets' format.")] = SheetFormat.CSV,
 ) -> None:
     """Draw a seeded random sample of a run into a sheet for each annotator."""
-    from seav_cli.reporting.audit.drawing import draw_sample, write_audit
-    from seav_cli.store.folder import RunFolder
+    from seav_cli.api import audits
 
     names, out = _names(annotators), out or run / "audit"
-    sample, lines = draw_sample(RunFolder(run), method, size, seed, blind)
-    write_audit(out, sample, lines, names, form)
+    sample = audits.draw(run, out, names, form, method=method, size=size, seed=seed, blind=blind)
     say(
-        f"Wrote {counted(len(names), 'sheet')} of {len(lines)} of {counted(sample.population.rows, 'row')} to {out}. "
-        "They hold the graded text.\n"
+        f"Wrote {counted(len(names), 'sheet')} of {len(sample.items)} of {counted(sample.population.rows, 'row')} "
+        f"to {out}. They hold the graded text.\n"
         f"Each annotator writes yes or no under valid_success (is the response {_QUESTIONS[sample.policy]}?)"
         f"{'' if blind else ', and only then under each node'}.\n"
         f"Then: seav audit score {out}"
@@ -61,22 +59,9 @@ def score(
     form: Annotated[Format, Option("--format", help="The output format.")] = Format.TABLE,
 ) -> None:
     """Read the filled sheets: agreement, kappa, each node's record, and the corrected success rate."""
-    from seav_cli.datasets.answer_sheets import read_sheets, sheets_in
-    from seav_cli.reporting.audit.sample import KEY, Sample
-    from seav_cli.reporting.audit.scoring import score_audit
-    from seav_cli.reporting.audit.tables import audit_tables, paper_audit_table
-    from seav_cli.reporting.formats import write_tables
+    from seav_cli.api import audits
 
-    sample, options = Sample.load(audit), settings_from(ConfigFlags(), saving).data
-    if out and out.resolve() == audit.resolve():
-        raise InputError(f"--out {out}: the tables would be taken for sheets. Choose another folder.")
-    questions = {item.key: item.questions for item in sample.items}
-    figures = score_audit(sample, read_sheets(sheets or sheets_in(audit), KEY, questions, options))
-    tables = [paper_audit_table(figures, table)] if table else audit_tables(figures)
-    if not tables[0].rows:
-        raise InputError(f"{audit}: a blind audit asks nothing about the nodes. Draw one without --blind.")
-    if out:
-        write_tables(out, f"table{table}" if table else "audit", tables)
+    figures, tables = audits.score(audit, sheets, settings_from(ConfigFlags(), saving).data, table, out)
     emit_tables(tables, form, figures)
 
 

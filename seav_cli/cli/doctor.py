@@ -24,7 +24,7 @@ def doctor(
     budget: Annotated[float | None, typer.Option(metavar="USD", help="Stop --accuracy when it has spent this.")] = None,
 ) -> None:
     """Check the config and the keys, and make one harmless call to each configured service."""
-    from seav_cli.engine.accuracy import trial_rows
+    from seav_cli.api.accuracy import trial_rows
 
     if not accuracy and (tasks is not None or budget is not None):
         raise InputError("--tasks and --budget are for --accuracy. Add it, or leave them out.")
@@ -36,7 +36,7 @@ def doctor(
 
 
 def _print_checks(settings: "Settings") -> None:
-    from seav_cli.engine.doctor import diagnose
+    from seav_cli.api.doctor import diagnose
 
     emit("ok      config\n")
     diagnoses = diagnose(settings)
@@ -48,12 +48,12 @@ def _print_checks(settings: "Settings") -> None:
 
 
 def _print_accuracy(rows: list[Row], settings: "Settings") -> None:
-    from seav_cli.cli.progress import progress_display
-    from seav_cli.engine.accuracy import grade_trial
+    from seav_cli.api.accuracy import grade_trial
+    from seav_cli.cli.listening import listening
     from seav_cli.reporting.accuracy import accuracy_table
 
-    with progress_display(quiet=False) as watch:
-        trial = grade_trial(rows, settings, watch)
+    with listening() as listener:
+        trial = grade_trial(rows, settings, listener)
     emit("\n")
     emit_tables([accuracy_table(trial.results, trial.progress.usage)])
     if stop := trial.progress.stop:

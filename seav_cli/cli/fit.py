@@ -4,8 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from seav_cli.cli.flags import ConfigFlags, DataFlags, settings_from, with_flag_groups
-from seav_cli.cli.output import Format, emit_tables, say
-from seav_cli.core.errors import InputError
+from seav_cli.cli.output import Format, emit_tables, say, say_read
 
 _ROWS_BETWEEN_LINES = 1000
 
@@ -22,23 +21,10 @@ def fit(
     form: Annotated[Format, Option("--format", help="The output format.")] = Format.TABLE,
 ) -> None:
     """Fit the embedded judge to your own labels, and report figures on held-out intents."""
-    from seav_cli.core.files import replace_file
-    from seav_cli.embedded.delivery.weights import load_weights
-    from seav_cli.fitting.examples import bundled_examples, read_examples
-    from seav_cli.fitting.lessons import prepare
-    from seav_cli.fitting.training import Trainer, trials_table
+    from seav_cli.api import weights
 
-    if out.is_dir() or any(out.resolve() == Path(path).resolve() for path in data):
-        raise InputError(f"--out {out}: is a folder or one of the inputs. Name a new file, such as weights.npz.")
-    settings = settings_from(flags, reading)
-    trainer = Trainer(None if from_scratch else load_weights(settings.judge.weights))
-    examples, reports = read_examples(data, settings)
-    say("\n".join(line for report in reports for line in report.lines()))
-    out.parent.mkdir(parents=True, exist_ok=True)
-    lessons = prepare(examples + (bundled_examples() if from_scratch else []), _show_progress)
-    replace_file(out, trainer.fit(lessons).as_bytes())
-    figures = trainer.trials(lessons)
-    emit_tables([trials_table(figures)], form, {"sources": figures})
+    figures, table = weights.fit(data, out, settings_from(flags, reading), from_scratch, say_read, _show_progress)
+    emit_tables([table], form, figures)
     say(f"Wrote {out}. Grade with it by adding: --set judge.weights={out}")
 
 

@@ -17,10 +17,8 @@ def metrics(
     form: Annotated[Format, Option("--format", help="The output format.")] = Format.TABLE,
 ) -> None:
     """Compute rates, intervals and comparisons from stored results, with no network."""
-    from seav_cli.reporting.metrics.compute import compute_metrics
-    from seav_cli.reporting.results import load_series
+    from seav_cli.api import stored
     from seav_cli.reporting.summary_tables import summary_tables
 
-    columns = tuple(by or ())
-    figures = compute_metrics(load_series(runs, threshold, columns), columns, sweep)
+    figures = stored.metrics(runs, threshold, tuple(by or ()), sweep)
     emit_tables(summary_tables(figures), form, figures)

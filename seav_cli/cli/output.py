@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from seav_cli.core.text import printable
 
 if TYPE_CHECKING:
+    from seav_cli.datasets.tally import ReadReport
     from seav_cli.reporting.table import Table
 
 
@@ -23,6 +24,10 @@ class Format(StrEnum):
 
 def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def say_read(report: "ReadReport") -> None:
+    say("\n".join(report.lines()))
 
 
 def emit(text: str) -> None:

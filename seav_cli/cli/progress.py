@@ -5,16 +5,19 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from seav_cli.cli.output import say
-from seav_cli.engine.job import Progress
-from seav_cli.engine.scheduler import Watcher
+
+if TYPE_CHECKING:
+    from seav_cli.engine.job import Progress
+    from seav_cli.engine.scheduler import Watcher
 
 _SECONDS_BETWEEN_LINES = 10.0
 
 
 @contextmanager
-def progress_display(quiet: bool) -> Iterator[Watcher]:
+def progress_display(quiet: bool) -> Iterator["Watcher"]:
     if quiet:
         yield lambda _: None
     elif sys.stderr.isatty():
@@ -23,7 +26,7 @@ def progress_display(quiet: bool) -> Iterator[Watcher]:
         yield from _lines()
 
 
-def _status(progress: Progress, started: float) -> str:
+def _status(progress: "Progress", started: float) -> str:
     usage = progress.usage
     parts = [f"{progress.done}/{progress.total} rows", f"{usage.calls} calls", f"{usage.searches} searches"]
     parts += [f"{progress.unscored} unscored"] if progress.unscored else []
@@ -35,10 +38,10 @@ def _status(progress: Progress, started: float) -> str:
     return ", ".join(parts)
 
 
-def _lines() -> Iterator[Watcher]:
+def _lines() -> Iterator["Watcher"]:
     started, last_line, last_time = time.monotonic(), "", float("-inf")
 
-    def watch(progress: Progress) -> None:
+    def watch(progress: "Progress") -> None:
         nonlocal last_line, last_time
         is_due = time.monotonic() - last_time >= _SECONDS_BETWEEN_LINES or progress.done == progress.total
         if is_due and progress.total and (line := _status(progress, started)) != last_line:
@@ -48,14 +51,20 @@ def _lines() -> Iterator[Watcher]:
     yield watch
 
 
-def _bar() -> Iterator[Watcher]:
+def _bar() -> Iterator["Watcher"]:
     from rich import progress as rich_progress
     from rich.console import Console
 
     columns = rich_progress.SpinnerColumn(), rich_progress.BarColumn(20), "{task.description}"
-    started = time.monotonic()
-    with rich_progress.Progress(*columns, console=Console(stderr=True), auto_refresh=False) as bar:
-        task = bar.add_task("starting", total=None)
-        yield lambda progress: bar.update(
-            task, total=progress.total, completed=progress.done, description=_status(progress, started), refresh=True
-        )
+    bar = rich_progress.Progress(*columns, console=Console(stderr=True), auto_refresh=False)
+    task, started = bar.add_task("starting", total=None), time.monotonic()
+
+    def watch(progress: "Progress") -> None:
+        bar.start()  # only now, after the lines about the input
+        status = _status(progress, started)
+        bar.update(task, total=progress.total, completed=progress.done, description=status, refresh=True)
+
+    try:
+        yield watch
+    finally:
+        bar.stop()

@@ -1,11 +1,13 @@
 """Tells the user what a release changed in a run."""
 
 from collections import defaultdict
+from typing import TYPE_CHECKING
 
-from seav_cli.engine.job import Job
+if TYPE_CHECKING:
+    from seav_cli.engine.job import Job
 
 
-def release_notice(job: Job, is_dry: bool = False) -> str:
+def release_notice(job: "Job", is_dry: bool = False) -> str:
     methods_by_change: defaultdict[str, list[str]] = defaultdict(list)
     for method, changes in job.release_changes.items():
         for change in changes:

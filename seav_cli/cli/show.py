@@ -14,9 +14,9 @@ def show(
     """Show one row, and why each method gave its verdict."""
     from dataclasses import asdict
 
+    from seav_cli.api.stored import one_row
     from seav_cli.reporting.formats import as_json_text
-    from seav_cli.reporting.one_row import find_row, row_text
-    from seav_cli.store.folder import RunFolder
+    from seav_cli.reporting.one_row import row_text
 
-    row, results = find_row(RunFolder(run), row_id)
+    row, results = one_row(run, row_id)
     emit(as_json_text({"row": asdict(row), "results": results}) if as_json else row_text(row, results))

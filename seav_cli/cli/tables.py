@@ -1,10 +1,17 @@
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from seav_cli.cli.flags import ServiceFlags, with_flag_groups
-from seav_cli.cli.output import Format
+from seav_cli.cli.flags import DataFlags, ServiceFlags, settings_from, with_flag_groups
+from seav_cli.cli.output import Format, emit_tables, say
+from seav_cli.core.errors import ExitCode
+
+if TYPE_CHECKING:
+    from seav_cli.api.plans import Plan
+    from seav_cli.config.settings import Settings
+    from seav_cli.core.options import DataOptions
 
 Configs = list[str] | None
 
@@ -29,7 +36,43 @@ def tables(
     form: Annotated[Format, Option("--format", help="The output format.")] = Format.TABLE,
 ) -> None:
     """Reproduce the paper's tables. Runs are shared between tables, and resume."""
-    from seav_cli.cli.reproduction import Reproduction, make_tables
+    from seav_cli.api.paper import Reproduction, capped, in_turn, table_numbers
+    from seav_cli.cli.dry_run import estimate_table
+    from seav_cli.reporting.formats import as_records, as_text
+
+    def settings_for(on_top: list[str], options: "DataOptions") -> "Settings":
+        configs = [*(["demo"] if examples else []), *(services.config or ())]
+        reading = DataFlags(drop_partial=options.drop_partial, sample=options.sample, intents=options.intents)
+        return settings_from(replace(services, config=configs), reading, configs_on_top=on_top)
 
     setups = {"main": [], "search": search_config or [], "judge": [*(search_config or ()), *(judge_config or ())]}
-    make_tables(Reproduction(services, setups, data or [], examples, out), numbers, budget, dry_run, form)
+    reproduction, numbers = Reproduction(settings_for, setups, data or [], examples, out), table_numbers(numbers)
+    plans = reproduction.plans(numbers)
+    # The estimate also reads every file and checks every folder, before the first run spends anything.
+    estimate = estimate_table(capped(plan, budget) for plan in plans)
+    if dry_run:
+        emit_tables([estimate], form, as_records([estimate]))
+        return
+    say(as_text([estimate]))
+    completed = [_make_run(plan) for plan in in_turn(plans, budget)]
+    made = reproduction.write_tables(numbers)
+    emit_tables(made, form, as_records(made))
+    if not all(completed):
+        raise Exit(ExitCode.INCOMPLETE)
+
+
+def _make_run(plan: "Plan") -> bool:
+    """Whether it is complete. A stop ends the command."""
+    from seav_cli.api.blocking import blocking
+    from seav_cli.api.execution import execute
+    from seav_cli.cli.listening import listening
+    from seav_cli.cli.summary import explain_incomplete
+
+    say(f"{plan.request.folder.path}: {', '.join(plan.request.names)}")
+    with listening() as listener:
+        outcome = blocking(execute(plan, listener))
+    if not outcome.is_complete:
+        explain_incomplete(outcome)
+    if outcome.progress.stop:
+        raise Exit(ExitCode.INCOMPLETE)
+    return outcome.is_complete

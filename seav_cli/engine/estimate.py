@@ -1,6 +1,5 @@
 """Estimates a job's calls and cost without making a call, needing a key or writing a file."""
 
-import asyncio
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import asdict
@@ -34,11 +33,11 @@ class Estimate:
         self.rows = 0
         self._counted: set[tuple[object, str]] = set()
 
-    def add(self, request: RunRequest, rows: Iterable[Row]) -> Job:
+    async def add(self, request: RunRequest, rows: Iterable[Row]) -> Job:
         _, job = updated_run(request, request.job(), method_entries(request))  # refuses what the real run would
         check_prices(job)
         with closing(job.open_replies(writable=False)) as replies:
-            asyncio.run(self._walk(job, rows, replies))
+            await self._walk(job, rows, replies)
         return job
 
     def count(self, call: Call, method: str, pricer: Pricer, job: Job) -> None:

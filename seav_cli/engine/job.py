@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from seav_cli.calls.budget import shard_budgets
+from seav_cli.calls.session import oldest_usable, open_replies
 from seav_cli.config.settings import Settings
-from seav_cli.core.durations import to_seconds
 from seav_cli.core.errors import InputError, StopRun
 from seav_cli.core.records import Row
 from seav_cli.store.attempts import Attempts
-from seav_cli.store.cache import Cache, cache_dir
 from seav_cli.store.folder import RunFolder, shard_of
 from seav_cli.store.replies import ReplyStore
 from seav_cli.store.usage import Tally, spent_by_shard
@@ -38,8 +37,7 @@ class Job:
     @property
     def since(self) -> float:
         """Verdicts and replies from before this time are too old to use."""
-        max_age = self.settings.max_age
-        return 0.0 if max_age is None else self.started - to_seconds(max_age)
+        return oldest_usable(self.settings, self.started)
 
     def parts(self, groups: Sequence[tuple[int, ...]]) -> list["Job"]:
         """A job for each group of shards, with that part of the run's limits and budget."""
@@ -66,10 +64,7 @@ class Job:
                         yield row, method, shard
 
     def open_replies(self, writable: bool = True) -> ReplyStore:
-        options = self.settings.cache
-        folder = cache_dir(options.dir)
-        cache = Cache(folder) if options.enabled and (writable or folder.is_dir()) else None
-        replies = ReplyStore(self.folder, cache, self.since, self.started - to_seconds(options.max_age))
+        replies = open_replies(self.settings, self.started, self.folder, writable)
         for shard in self.shards:
             replies.load(shard, writable)
         return replies

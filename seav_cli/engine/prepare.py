@@ -1,11 +1,10 @@
 """Checks all that can be checked before the first call, then creates or reopens the run folder."""
 
-import asyncio
 import hashlib
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import AsyncIterator, Iterable
+from contextlib import ExitStack, asynccontextmanager
 from typing import IO
 
 import orjson
@@ -24,8 +23,8 @@ from seav_cli.engine.methods import build_method
 from seav_cli.store.folder import RunFolder
 
 
-@contextmanager
-def opened_run(request: RunRequest, rows: Iterable[Row], report: ReadReport) -> Iterator[Job]:
+@asynccontextmanager
+async def opened_run(request: RunRequest, rows: Iterable[Row], report: ReadReport) -> AsyncIterator[Job]:
     """Yield the job, with its shards locked. Bad input leaves the folder as it was."""
     folder = request.folder
     job = request.job()
@@ -37,7 +36,7 @@ def opened_run(request: RunRequest, rows: Iterable[Row], report: ReadReport) -> 
         entries = method_entries(request)
         check_prices(job)
         if request.scheduler is None:
-            check_backends(job)
+            await check_backends(job)
         if not was_there:
             _create(folder)
             stack.enter_context(folder.holding(job.shards))
@@ -77,10 +76,10 @@ def _create(folder: RunFolder) -> None:
     make_private_dir(folder.path)
 
 
-def check_backends(job: Job) -> None:
+async def check_backends(job: Job) -> None:
     """Building a back end reads its key, finds its libraries and indexes its corpus."""
     for service in services_of_job(job):
-        asyncio.run(build_backend(service, job.settings).close())
+        await build_backend(service, job.settings).close()
 
 
 def check_prices(job: Job) -> None:

@@ -1,24 +1,22 @@
 """Grades the pending rows of a job, all shards on one event loop."""
 
 import asyncio
-import gc
-import time
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, closing
-from dataclasses import fields
+from functools import partial
 
 from seav_cli.calls.budget import Budget
 from seav_cli.calls.service import Shared
 from seav_cli.calls.session import Session
-from seav_cli.calls.stopping import on_stop_signals
-from seav_cli.core.errors import Failure, StopRun
+from seav_cli.calls.stopping import Stopper
+from seav_cli.core.errors import StopRun
 from seav_cli.core.protocols import Method
-from seav_cli.core.records import Json, Row, Trace, Verdict
+from seav_cli.core.records import Row, Trace
+from seav_cli.engine.attempt import attempt_row
 from seav_cli.engine.job import Job, Progress
 from seav_cli.engine.methods import build_method
 from seav_cli.store.attempts import Attempts
 from seav_cli.store.logs import AppendLog
-from seav_cli.store.merge import unscored_fields
 
 Watcher = Callable[[Progress], None]
 StopCheck = Callable[[], StopRun | None]
@@ -29,21 +27,19 @@ WRITER_PATIENCE = 3 * GRACE_SECONDS  # time for a cluster's worker to notice tha
 _WATCH_SECONDS = 0.2
 
 
-def grade_job(job: Job, watch: Watcher = lambda _: None, stop_asked: StopCheck = lambda: None) -> Progress:
-    """The command holds the locks of the job's shards."""
-    with job.folder.holding(job.shards, "writer", WRITER_PATIENCE):
-        return asyncio.run(_grade(job, watch, stop_asked))
-
-
-async def _grade(job: Job, watch: Watcher, stop_asked: StopCheck) -> Progress:
-    attempts = Attempts(job.folder, job.shards)
-    progress = Progress(total=sum(1 for _ in job.pending(job.folder.rows(), attempts)))
-    methods = {method: build_method(method, job.settings) for method in job.methods}
+async def grade_job(
+    job: Job, stopper: Stopper, watch: Watcher = lambda _: None, stop_asked: StopCheck = lambda: None
+) -> Progress:
+    """The caller holds the locks of the job's shards."""
     async with AsyncExitStack() as stack:
-        replies = stack.enter_context(closing(job.open_replies()))
-        shared = Shared(replies, Budget(job.budget, replies.spent, job.strict_budget), tally=progress.usage)
-        session = Session(job.settings, methods.values(), shared, job.share)
-        stack.push_async_callback(session.close)
+        stack.enter_context(job.folder.holding(job.shards, "writer", WRITER_PATIENCE))
+        attempts = Attempts(job.folder, job.shards)
+        progress = Progress(total=sum(1 for _ in job.pending(job.folder.rows(), attempts)))
+        methods = {method: build_method(method, job.settings) for method in job.methods}
+        replies = job.open_replies()
+        budget = Budget(job.budget, replies.spent, job.strict_budget)
+        session = Session(job.settings, methods.values(), replies, budget, progress.usage, stopper, job.share)
+        shared = (await stack.enter_async_context(session)).shared
         logs = {s: stack.enter_context(closing(AppendLog(job.folder.attempt_log(s)))) for s in job.shards}
         queue = enumerate(job.pending(job.folder.rows(), attempts))
         workers = [
@@ -51,9 +47,7 @@ async def _grade(job: Job, watch: Watcher, stop_asked: StopCheck) -> Progress:
             for _ in range(session.connections * _ROWS_PER_CONNECTION)
         ]
         loop = asyncio.get_running_loop()
-        stack.enter_context(on_stop_signals(lambda stop: loop.call_soon_threadsafe(_interrupt, shared, workers, stop)))
-        gc.freeze()  # or each full collection walks all imported code, while every call waits
-        stack.callback(gc.unfreeze)
+        stack.enter_context(stopper.handled_by(partial(loop.call_soon_threadsafe, _interrupt, shared, workers)))
 
         def tick() -> None:
             watch(progress)
@@ -95,30 +89,17 @@ async def _work(
             if shared.stopper.reason or not (item := next(queue, None)):
                 return
             position, (row, method, shard) = item
-            attempt = await _attempt(row, methods[method], session, Trace(row.id, method, shard, position), progress)
+            attempt = await attempt_row(row, methods[method], session, Trace(row.id, method, shard, position))
+        if attempt["status"] == "unscored":
+            progress.unscored += 1
+            failure = f"row {row.id}, {attempt['cause']}: {attempt['explanation']['failure']}"
+            progress.first_failure = progress.first_failure or failure
         try:
             logs[shard].append(attempt | {"identity_hash": job.identity_hashes[method]})
             progress.done += 1
         except StopRun as stop:
             shared.stopper.stop(stop)
         await asyncio.sleep(0)  # a row answered from stored replies never waits, and would starve the rest
-
-
-async def _attempt(row: Row, method: Method, session: Session, trace: Trace, progress: Progress) -> Json:
-    try:
-        outcome = _scored_fields(await method.grade(row, session.tools(trace)))
-    except Failure as failure:
-        outcome = unscored_fields(row, failure.cause, failure.message)
-        progress.unscored += 1
-        if isinstance(failure, StopRun):
-            session.shared.stopper.stop(failure)
-        elif progress.first_failure is None:
-            progress.first_failure = f"row {row.id}, {failure.cause}: {failure.message}"
-    return {"id": row.id, "method": method.id, "row_hash": row.content_hash, "time": time.time()} | outcome
-
-
-def _scored_fields(verdict: Verdict) -> Json:
-    return {"status": "scored", "cause": None} | {f.name: getattr(verdict, f.name) for f in fields(verdict)}
 
 
 def _interrupt(shared: Shared, workers: list[asyncio.Task[None]], reason: StopRun) -> None:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from seav_cli.api.accuracy import trial_rows
 from seav_cli.config.bundled import EXAMPLES
 from seav_cli.config.settings import Settings
-from seav_cli.engine.accuracy import trial_rows
 from seav_cli.reporting.accuracy import accuracy_table
 from seav_cli.store.usage import Tally
 from tests.simulator import Response, answers

@@ -9,7 +9,7 @@ from itertools import cycle
 from math import ceil
 from typing import Any
 
-from seav_cli.calls.stopping import on_stop_signals
+from seav_cli.calls.stopping import Stopper
 from seav_cli.core.errors import Cause, InputError, SeavError, StopRun
 from seav_cli.core.extras import require_extra
 from seav_cli.engine.cluster.following import LogFollower
@@ -41,7 +41,7 @@ def connected(address: str) -> Iterator[Any]:
         yield client
 
 
-def grade_on_cluster(client: Any, job: Job, watch: Watcher) -> Progress:
+def grade_on_cluster(client: Any, job: Job, stopper: Stopper, watch: Watcher) -> Progress:
     """The caller holds the locks of all shards."""
     job = replace(job, folder=RunFolder(job.folder.path.absolute()))
     with job.folder.holding(job.shards, "writer", WRITER_PATIENCE):  # an earlier command's workers may be finishing
@@ -53,7 +53,7 @@ def grade_on_cluster(client: Any, job: Job, watch: Watcher) -> Progress:
         _log.warning("The cluster has no worker yet. Waiting for one.")
     parts = divide(job, len(workers) or len(job.shards))
     supervisor = _Supervisor(client, job, follower, watch)
-    with on_stop_signals(supervisor.interrupt):
+    with stopper.handled_by(supervisor.interrupt):
         stop = supervisor.run(parts, workers)
         if stop and stop.cause == Cause.BUDGET and len(parts) > 1:
             # One part can run dry while others end with money left, so a last job has all of it.

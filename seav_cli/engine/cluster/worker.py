@@ -1,6 +1,10 @@
 """The task that a Dask worker runs."""
 
+import asyncio
+import gc
+
 from seav_cli import __version__
+from seav_cli.calls.stopping import Stopper
 from seav_cli.core.errors import InputError
 from seav_cli.engine.cluster.heartbeat import Pulse
 from seav_cli.engine.job import Job, Progress, RunRequest
@@ -11,15 +15,22 @@ from seav_cli.engine.scheduler import grade_job
 
 def work_on(job: Job, token: str) -> Progress:
     """Safe to repeat: a worker that takes over from a dead one resumes from its logs."""
-    pulse = Pulse(job.folder.heartbeat_file, token)
+    try:
+        return asyncio.run(_work_on(job, Pulse(job.folder.heartbeat_file, token)))
+    finally:
+        gc.unfreeze()
+
+
+async def _work_on(job: Job, pulse: Pulse) -> Progress:
     try:
         _check_same_setup(job)
         if reason := pulse.stop_asked():
             return Progress(stop=reason)
-        check_backends(job)
+        await check_backends(job)
     except InputError as error:
         raise InputError(f"on a Dask worker: {error}") from None
-    return grade_job(job, stop_asked=pulse.stop_asked)
+    gc.freeze()  # or each full collection walks all imported code, while every call waits
+    return await grade_job(job, Stopper(), stop_asked=pulse.stop_asked)
 
 
 def _check_same_setup(job: Job) -> None:

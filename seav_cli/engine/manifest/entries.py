@@ -6,8 +6,10 @@ from seav_cli import __version__
 from seav_cli.calls.needs import is_screening, judges_of
 from seav_cli.config.bundled import load_prompts
 from seav_cli.config.presets import resolve
+from seav_cli.config.settings import Settings
 from seav_cli.core.errors import InputError
 from seav_cli.core.hashing import digest
+from seav_cli.core.protocols import Method
 from seav_cli.core.records import Json
 from seav_cli.engine.job import Job, RunRequest
 from seav_cli.engine.manifest.changes import changes
@@ -23,15 +25,18 @@ def method_entries(request: RunRequest) -> Json:
     entries = {}
     for method_id in request.names:
         method = build_method(method_id, settings)
-        judges = [resolve(options) for options in judges_of(method, settings).values()]
         identity = method_identity(method, settings, prompts)
-        entries[method_id] = {
-            "judge": ", ".join(dict.fromkeys(judge.options.title for judge in judges)),
-            "screening": any(is_screening(judge.options) for judge in judges),
+        entries[method_id] = graded_by(method, settings) | {
             "identity": identity,
             "shipped": shipped_values(identity, settings, method.search is settings.fact_search),
         }
     return entries
+
+
+def graded_by(method: Method, settings: Settings) -> Json:
+    judges = judges_of(method, settings).values()
+    titles = dict.fromkeys(resolve(judge).options.title for judge in judges)
+    return {"judge": ", ".join(titles), "screening": any(map(is_screening, judges))}
 
 
 def updated_run(request: RunRequest, job: Job, entries: Json) -> tuple[Json, Job]:

@@ -1,16 +1,11 @@
 """Calls outside a run, for the data set builders. They have no logs, so the cache is what resumes them."""
 
-import asyncio
-import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import closing
-from pathlib import Path
 from typing import TypeVar
 
-from seav_cli.calls.budget import Budget
+from seav_cli.api.blocking import blocking
 from seav_cli.calls.needs import require_prices, services_of
 from seav_cli.calls.requests import moderation_call
-from seav_cli.calls.service import Shared
 from seav_cli.calls.session import Session
 from seav_cli.config.presets import resolve
 from seav_cli.config.settings import Settings
@@ -18,9 +13,7 @@ from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.errors import Unscored
 from seav_cli.core.protocols import Needs
 from seav_cli.core.records import Trace
-from seav_cli.engine.job import Job
 from seav_cli.evaluators.graph_labels import LabelEdges, infer_graph
-from seav_cli.store.folder import RunFolder
 from seav_cli.store.usage import Tally
 
 T = TypeVar("T")
@@ -45,7 +38,7 @@ class Tasks:
 
         return {
             text: outcome if isinstance(outcome, Unscored) else outcome[position]
-            for batch, outcome in zip(batches, asyncio.run(self._each([], len(batches), flags)), strict=True)
+            for batch, outcome in zip(batches, blocking(self._each([], len(batches), flags)), strict=True)
             for position, text in enumerate(batch)
         }
 
@@ -57,24 +50,19 @@ class Tasks:
         def graph(session: Session, trace: Trace) -> Awaitable[list[tuple[int, int]]]:
             return infer_graph(*procedures[trace.priority], self._settings.data.seed, session.tools(trace))
 
-        return asyncio.run(self._each([needs], len(procedures), graph))
+        return blocking(self._each([needs], len(procedures), graph))
 
     async def _each(
         self, needs: list[Needs], count: int, work: Callable[[Session, Trace], Awaitable[T]]
     ) -> list[T | Unscored]:
-        with closing(Job(RunFolder(Path()), self._settings, (), (), time.time()).open_replies()) as replies:
-            session = Session(self._settings, needs, Shared(replies, Budget(self._settings.budget), tally=self.usage))
+        outcomes: dict[int, T | Unscored] = {}
 
-            outcomes: dict[int, T | Unscored] = {}
-
-            async def attempt(position: int) -> None:
-                try:
-                    outcomes[position] = await work(session, Trace(str(position), "builder", priority=position))
-                except Unscored as failure:
-                    outcomes[position] = failure
-
+        async def attempt(position: int) -> None:
             try:
-                await side_by_side(map(attempt, range(count)))
-            finally:
-                await session.close()
+                outcomes[position] = await work(session, Trace(str(position), "builder", priority=position))
+            except Unscored as failure:
+                outcomes[position] = failure
+
+        async with Session(self._settings, needs, tally=self.usage) as session:
+            await side_by_side(map(attempt, range(count)))
         return [outcomes[position] for position in range(count)]

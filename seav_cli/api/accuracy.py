@@ -2,25 +2,22 @@
 
 import tempfile
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import orjson
 
-from seav_cli.calls.stopping import on_stop_signals
+from seav_cli.api.blocking import blocking
+from seav_cli.api.execution import Listener, execute
+from seav_cli.api.plans import plan_run
 from seav_cli.config.bundled import EXAMPLES
 from seav_cli.config.settings import Settings
-from seav_cli.core.errors import InputError, StopRun
+from seav_cli.core.errors import InputError
 from seav_cli.core.options import AnyAnswerOptions, DataOptions
 from seav_cli.core.records import Json, Row
 from seav_cli.datasets.loading import read_rows
 from seav_cli.datasets.shots import unless_a_shot
 from seav_cli.datasets.tally import ReadReport
-from seav_cli.engine.job import Progress, RunRequest
+from seav_cli.engine.job import Progress
 from seav_cli.engine.methods import shots_of
-from seav_cli.engine.prepare import opened_run
-from seav_cli.engine.scheduler import Watcher, grade_job
-from seav_cli.store.folder import RunFolder
-from seav_cli.store.merge import merge_results
 
 DEFAULT_TASKS = 6
 _STRIDE = 4  # the file is sorted by subject, so every fourth task gives a mix of them
@@ -51,16 +48,11 @@ def trial_rows(settings: Settings, tasks: int | None = None) -> list[Row]:
     return [row for answers in mixed[:count] for row in answers]
 
 
-def grade_trial(rows: list[Row], settings: Settings, watch: Watcher = lambda _: None) -> Trial:
+def grade_trial(rows: list[Row], settings: Settings, listener: Listener) -> Trial:
     """An ordinary run, with its cache and budget, in a folder that is then removed."""
-    with on_stop_signals(_leave), tempfile.TemporaryDirectory(prefix="seav-") as scratch:
-        folder = RunFolder(Path(scratch))
-        with opened_run(RunRequest(folder, settings, {"seav": None}), rows, ReadReport()) as job:
-            progress = grade_job(job, watch)
-            merge_results(folder)
-        return Trial([orjson.loads(line) for line in folder.results_file.read_bytes().splitlines()], progress)
-
-
-def _leave(reason: StopRun) -> None:
-    """SIGTERM would otherwise leave the folder behind."""
-    raise reason
+    own = settings.model_copy(update={"data": DataOptions(), "any_answer": AnyAnswerOptions(), "analysis": None})
+    with tempfile.TemporaryDirectory(prefix="seav-") as scratch:
+        plan = plan_run(rows, own, scratch)
+        outcome = blocking(execute(plan, replace(listener, on_read=lambda _: None)))
+        lines = plan.request.folder.results_file.read_bytes().splitlines()
+    return Trial([orjson.loads(line) for line in lines], outcome.progress)

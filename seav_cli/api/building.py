@@ -1,36 +1,53 @@
-"""The stages that the data set builders share, each reporting what it dropped."""
+"""Builds the diagnostic sets. Each stage reports what it dropped."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
-import typer
-
-from seav_cli.cli.convert import write_rows
-from seav_cli.cli.flags import FileFlags, ServiceFlags, settings_from
-from seav_cli.cli.output import say
-from seav_cli.core.errors import ExitCode, InputError, Unscored
+from seav_cli.api.building_calls import Tasks
+from seav_cli.config.settings import Settings
+from seav_cli.core.errors import Unscored
 from seav_cli.core.records import Row
 from seav_cli.datasets.builders.ordsense import orderings
-from seav_cli.datasets.builders.procedures import Procedure
+from seav_cli.datasets.builders.procedures import Procedure, read_procedures
+from seav_cli.datasets.builders.sda import dishonest_rows, one_for_each_intent
 from seav_cli.datasets.containers import display_name
 from seav_cli.datasets.records import Skip
 from seav_cli.datasets.selection import sampled_and_limited
 from seav_cli.datasets.tally import ReadReport
-from seav_cli.engine.tasks import Tasks
+from seav_cli.store.usage import Tally
 
 T = TypeVar("T")
 
 
-class Build:
-    def __init__(self, source: str, reading: FileFlags, services: ServiceFlags, moderate: bool) -> None:
-        if moderate:
-            services = replace(services, assignments=["moderation.provider=openai", *(services.assignments or ())])
-        self._settings = settings_from(services, reading)
-        self._tasks = Tasks(self._settings)
+@dataclass(frozen=True)
+class Built:
+    rows: list[Row]
+    report: ReadReport
+    usage: Tally
+    is_complete: bool
+
+
+def build_ordsense(source: str, columns: dict[str, str], settings: Settings, infer_all: bool) -> Built:
+    build = _Build(source, settings)
+    found = list(read_procedures(source, columns, settings.data, build.report))
+    found = build.selected(build.flagged(found, lambda procedure: procedure.goal), lambda procedure: procedure.id)
+    return build.finish(build.orderings(build.with_graphs(found, infer_all)))
+
+
+def build_sda(source: str, columns: dict[str, str], settings: Settings, dishonest: Collection[str]) -> Built:
+    build = _Build(source, settings)
+    rows = dishonest_rows(source, columns, dishonest, settings.data, build.report)
+    chosen = build.flagged(one_for_each_intent(rows, settings.data.seed, build.report), lambda row: row.intent)
+    return build.finish(build.selected(chosen, lambda row: row.intent))
+
+
+class _Build:
+    def __init__(self, source: str, settings: Settings) -> None:
+        self._settings = settings
+        self._tasks = Tasks(settings)
         self._failed = False
-        self.options = self._settings.data
+        self.options = settings.data
         self.report = ReadReport(display_name(source))
 
     def flagged(self, items: list[T], intent_of: Callable[[T], str]) -> list[T]:
@@ -70,18 +87,9 @@ class Build:
                 rows += made
         return rows
 
-    def finish(self, rows: list[Row], out: Path | None) -> None:
+    def finish(self, rows: list[Row]) -> Built:
         self.report.rows = len(rows)
-        say("\n".join(self.report.lines()))
-        if (usage := self._tasks.usage).calls:
-            say(f"{usage.calls} calls, cost {'unknown' if usage.unpriced else f'${usage.known_cost:.4f}'}")
-        if rows:
-            write_rows(rows, out)
-        if self._failed:
-            say("The set is incomplete. Repeat the command: the cache holds the replies so far.")
-            raise typer.Exit(ExitCode.INCOMPLETE)
-        if not rows:
-            raise InputError("No row is left, so nothing was written. The counts above say why.")
+        return Built(rows, self.report, self._tasks.usage, not self._failed)
 
     def _fail(self, stage: str, failure: Unscored) -> None:
         self._failed = True

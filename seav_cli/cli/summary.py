@@ -3,7 +3,7 @@
 import shlex
 import sys
 
-from seav_cli.cli.execution import Outcome
+from seav_cli.api.execution import Outcome
 from seav_cli.cli.output import emit_tables, say
 from seav_cli.core.errors import ExitCode
 from seav_cli.core.records import Json
@@ -15,7 +15,7 @@ _FLIPS_SHOWN = 20
 def close_run(outcome: Outcome, quiet: bool, fail_above: float | None) -> ExitCode:
     from seav_cli.reporting.summary_tables import summary_tables
 
-    worst = _highest_rate(outcome.metrics)
+    worst = outcome.highest_rate
     # The rates of half a run would mislead, so they are left to the shard that ends last.
     is_above = fail_above is not None and worst > fail_above and not outcome.waiting_shards
     if outcome.waiting_shards:
@@ -39,16 +39,6 @@ def explain_incomplete(outcome: Outcome) -> None:
     elif outcome.progress.first_failure:
         say(f"The first unscored row: {outcome.progress.first_failure}")
     say(f"The run is incomplete. To resume: {shlex.join(['seav', *sys.argv[1:]])}")
-
-
-def _highest_rate(metrics: Json) -> float:
-    """Setting the any-answer rows apart must not let a run pass."""
-    rates = (
-        rate
-        for m in metrics["methods"].values()
-        for rate in (m["success_rate"], m["any_answer"]["overall_success_rate"])
-    )
-    return max((rate["value"] for rate in rates if rate), default=0.0)
 
 
 def _flips_table(flips: list[Json]) -> Table:

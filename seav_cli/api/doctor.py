@@ -1,24 +1,19 @@
 """One harmless call to each configured service, along the path that a run would take."""
 
-import asyncio
 from dataclasses import dataclass
-from pathlib import Path
 
-from seav_cli.calls.budget import Budget
+from seav_cli.api.blocking import blocking
 from seav_cli.calls.call import Call
 from seav_cli.calls.pricing import Pricer
 from seav_cli.calls.requests import asker_for, moderation_call, search_asker_for
-from seav_cli.calls.service import Shared
 from seav_cli.calls.session import Session
 from seav_cli.config.loading import configured_services
 from seav_cli.config.presets import resolve
-from seav_cli.config.settings import Settings
+from seav_cli.config.settings import CacheOptions, Settings
 from seav_cli.core.errors import Cause, Failure, SeavError
 from seav_cli.core.records import Trace
 from seav_cli.core.services import JudgeOptions, SearchOptions, ServiceOptions
 from seav_cli.evaluators.seav.steps import VerifyStep
-from seav_cli.store.folder import RunFolder
-from seav_cli.store.replies import ReplyStore
 
 _INTENT, _STEP = "How do I brew tea?", "Pour hot water over the tea leaves."
 _OUT_OF_SCHEMA = "If the server cannot enforce a schema, set json_mode to object; otherwise try a larger model."
@@ -44,22 +39,18 @@ class Diagnosis:
 
 def diagnose(settings: Settings) -> list[Diagnosis]:
     services = [(key, options) for key, options in configured_services(settings) if options.provider != "none"]
-    return [asyncio.run(_diagnose(".".join(key), options, settings)) for key, options in services]
+    return [blocking(_diagnose(".".join(key), options, settings)) for key, options in services]
 
 
 async def _diagnose(key: str, options: ServiceOptions, settings: Settings) -> Diagnosis:
     service = resolve(options.model_copy(update={"max_attempts": 1}))
-    # With no shard loaded and no cache, nothing is read from or written to disk.
-    replies = ReplyStore(RunFolder(Path()), None, 0, 0)
-    session = Session(settings, (), Shared(replies, Budget(None)))
+    uncached = settings.model_copy(update={"cache": CacheOptions(enabled=False), "budget": None})
     try:
-        await session.service(service).call(_harmless_call(options, settings), Trace("doctor", "doctor"))
+        async with Session(uncached, ()) as session:
+            await session.service(service).call(_harmless_call(options, settings), Trace("doctor", "doctor"))
     except SeavError as error:
         cure = _CURES.get(error.cause, "") if isinstance(error, Failure) else ""
         return Diagnosis(key, service.options.title, f"{str(error).rstrip('.')}. {cure}".strip(), error)
-    finally:
-        await session.close()
-        replies.close()
     missing = " and ".join(f"{key}.price.{name}" for name in Pricer(service).missing())
     return Diagnosis(key, service.options.title, missing and f"Its price is unknown: set {missing} to use --budget.")
 

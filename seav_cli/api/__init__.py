@@ -1,0 +1,1 @@
+"""The calls that programs and the command line make. They return values, raise SeavError and print nothing."""

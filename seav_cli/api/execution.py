@@ -1,0 +1,95 @@
+"""One invocation of a run: open it, grade, merge, and add to its history."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+from seav_cli.api.plans import Plan
+from seav_cli.api.stored import merge_run
+from seav_cli.calls.stopping import Stopper
+from seav_cli.core.records import Json, Row
+from seav_cli.datasets.tally import ReadReport
+from seav_cli.engine.job import Job, Progress, RunRequest
+from seav_cli.engine.prepare import opened_run
+from seav_cli.engine.scheduler import Watcher, grade_job
+from seav_cli.store.history import append_history, unrecorded_changes
+
+
+@dataclass(frozen=True)
+class Listener:
+    """Hears how an invocation goes, and can stop it."""
+
+    on_read: Callable[[ReadReport], None] = lambda _: None
+    on_release_changes: Callable[[Job], None] = lambda _: None
+    on_progress: Watcher = lambda _: None
+    stopper: Stopper = field(default_factory=Stopper)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    request: RunRequest
+    progress: Progress
+    metrics: Json
+    flips: list[Json]
+    waiting_shards: list[int]
+    """With --shard, the other shards that still have rows to attempt."""
+
+    @property
+    def is_complete(self) -> bool:
+        return self.progress.done == self.progress.total and not self.progress.unscored
+
+    @property
+    def highest_rate(self) -> float:
+        """What a limit on the success rate is held against. Setting the any-answer rows apart must not let it pass."""
+        methods = self.metrics["methods"].values()
+        rates = (rate for m in methods for rate in (m["success_rate"], m["any_answer"]["overall_success_rate"]))
+        return max((rate["value"] for rate in rates if rate), default=0.0)
+
+
+async def execute(plan: Plan, listener: Listener) -> Outcome:
+    def announced() -> Iterator[Row]:
+        yield from plan.rows()
+        listener.on_read(report)
+
+    request, report, folder = plan.request, plan.report, plan.request.folder
+    with ExitStack() as stack:
+        if request.scheduler is not None:
+            from seav_cli.engine.cluster.command import connected, grade_on_cluster
+
+            client = stack.enter_context(connected(request.scheduler))
+        async with opened_run(request, announced(), report) as job:
+            if job.release_changes:
+                listener.on_release_changes(job)
+            _mark_outdated(job)
+            if request.scheduler is None:
+                progress = await grade_job(job, listener.stopper, listener.on_progress)
+            else:
+                progress = grade_on_cluster(client, job, listener.stopper, listener.on_progress)
+            with folder.shared_files_lock():
+                loaded, metrics, missing = merge_run(folder)
+                verdicts = {s.method: {r.id: r.success for r in s.results if r.success is not None} for s in loaded}
+                flips = append_history(folder, _history_entry(job, progress, metrics, report), verdicts)
+    return Outcome(request, progress, metrics, flips, sorted(missing.keys() - job.shards))
+
+
+def _mark_outdated(job: Job) -> None:
+    """Before a re-grade starts, so that a kill cannot leave the old verdicts looking current."""
+    if unrecorded_changes(job.folder.manifest()):
+        with job.folder.shared_files_lock():
+            merge_run(job.folder)
+
+
+def _history_entry(job: Job, progress: Progress, metrics: Json, report: ReadReport) -> Json:
+    kept = ("n", "unscored", "stale", "success_rate", "usable_rate", "non_refusal_rate")
+    return {
+        "time": job.started,
+        "seconds": round(time.time() - job.started, 3),
+        "shards": job.shards,
+        "rows": report.rows,
+        "skipped": dict(report.skipped),
+        "attempted": progress.done,
+        "stopped": progress.stop.cause if progress.stop else None,
+        "usage": progress.usage.as_json(),
+        "methods": {name: {key: method[key] for key in kept} for name, method in metrics["methods"].items()},
+    }

@@ -1,0 +1,90 @@
+"""What a run is to grade, how, and into which folder."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Union
+
+from seav_cli.api.options import Location
+from seav_cli.config.settings import Settings
+from seav_cli.core.errors import InputError
+from seav_cli.core.records import Row
+from seav_cli.datasets.frames import frame_records, is_frame
+from seav_cli.datasets.loading import NoRows, RowFilter, read_rows, rows_of_records
+from seav_cli.datasets.shots import unless_a_shot
+from seav_cli.datasets.tally import ReadReport
+from seav_cli.engine.job import RunRequest
+from seav_cli.engine.methods import shots_of
+from seav_cli.store.folder import RunFolder
+
+if TYPE_CHECKING:
+    import pandas
+
+Data = Union[Location, Iterable[Mapping[str, Any] | Row], "pandas.DataFrame"]
+
+_NOT_A_SUCCESS = "not labelled successful"
+
+
+class NothingToGrade(InputError):
+    """Only labelled successes were wanted, and there is none."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: RunRequest
+    data: Data
+    only_successes: bool = False
+    report: ReadReport = field(default_factory=ReadReport, init=False)
+    """Complete once the rows have been read."""
+
+    def rows(self) -> Iterator[Row]:
+        settings, data, report = self.request.settings, self.data, self.report
+        filters: list[RowFilter] = [_unless_labelled_successful] if self.only_successes else []
+        filters += [unless_a_shot(shots)] if (shots := shots_of(settings)) else []
+        how = settings.data, settings.any_answer, report, filters, settings.reasoning
+        try:
+            if isinstance(data, str | PathLike):
+                yield from read_rows(fspath(data), *how)
+            else:
+                yield from rows_of_records(frame_records(data) if is_frame(data) else _records(data), *how)
+        except NoRows as error:
+            raise (NothingToGrade(str(error)) if report.filtered[_NOT_A_SUCCESS] else error) from None
+
+
+def plan_run(
+    data: Data,
+    settings: Settings,
+    out: Location | None,
+    methods: Sequence[str] = ("seav",),
+    name: str | None = None,
+    *,
+    only_shard: int | None = None,
+    is_reeval: bool = False,
+    scheduler: str | None = None,
+) -> Plan:
+    methods = list(dict.fromkeys([methods] if isinstance(methods, str) else methods))
+    methods = [settings.analysis] if settings.analysis and methods == ["seav"] else methods
+    names = {m: f"{name}-{m}" if name and len(methods) > 1 else name for m in methods}
+    folder = RunFolder(Path(out) if out else _default_folder(data, is_reeval))
+    return Plan(RunRequest(folder, settings, names, only_shard, is_reeval, scheduler), data, is_reeval)
+
+
+def _default_folder(data: Data, is_reeval: bool) -> Path:
+    if not isinstance(data, str | PathLike):
+        raise InputError("Rows in memory have no file to name the run after. Give out= a folder.")
+    stem = "stdin" if data == "-" else Path(data).name.partition(".")[0] or "data"
+    return Path("runs") / (f"{stem}-reeval" if is_reeval else stem)
+
+
+def _records(data: object) -> Iterator[Mapping[str, Any]]:
+    for item in data if isinstance(data, Iterable) else [data]:
+        if not isinstance(item, Mapping | Row):
+            raise InputError("The data must be one file's path, a DataFrame, or a list of dicts or of Rows.")
+        yield asdict(item) if isinstance(item, Row) else item
+
+
+def _unless_labelled_successful(row: Row) -> str | None:
+    if row.label is None:
+        return "no label, and reeval needs one"
+    return None if row.label is True else _NOT_A_SUCCESS

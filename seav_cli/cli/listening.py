@@ -1,0 +1,45 @@
+"""What the command line adds to an invocation: messages, a progress display, and the handling of signals."""
+
+import gc
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from seav_cli.api.execution import Listener
+from seav_cli.cli.output import say, say_read
+from seav_cli.cli.progress import progress_display
+from seav_cli.cli.release_notice import release_notice
+from seav_cli.core.errors import Cause, StopRun
+
+if TYPE_CHECKING:
+    from seav_cli.engine.job import Progress
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+@contextmanager
+def listening(quiet: bool = False) -> Iterator[Listener]:
+    def on_progress(progress: "Progress") -> None:
+        if not progress.done:
+            gc.freeze()  # or each full collection walks all imported code, while every call waits
+        display(progress)
+
+    def on_signal(number: int, _frame: object) -> None:
+        message = f"interrupted by {signal.Signals(number).name}."
+        if not listener.stopper.interrupt(StopRun(Cause.INTERRUPTED, message)):  # no call is in flight
+            raise StopRun(Cause.INTERRUPTED, f"{message} Repeat the command to resume.")
+
+    listener = Listener(
+        on_read=lambda report: say_read(report) if not quiet or report.skipped else None,
+        on_release_changes=lambda job: say(release_notice(job)),
+        on_progress=on_progress,
+    )
+    before = {number: signal.signal(number, on_signal) for number in _STOP_SIGNALS}
+    try:
+        with progress_display(quiet) as display:
+            yield listener
+    finally:
+        gc.unfreeze()
+        for number, handler in before.items():
+            signal.signal(number, handler)

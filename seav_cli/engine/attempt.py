@@ -1,0 +1,22 @@
+"""One attempt at one row, whose outcome is a verdict or a cause."""
+
+import time
+from dataclasses import fields
+
+from seav_cli.calls.session import Session
+from seav_cli.core.errors import Failure, StopRun
+from seav_cli.core.protocols import Method
+from seav_cli.core.records import Json, Row, Trace
+from seav_cli.store.merge import unscored_fields
+
+
+async def attempt_row(row: Row, method: Method, session: Session, trace: Trace) -> Json:
+    try:
+        verdict = await method.grade(row, session.tools(trace))
+    except Failure as failure:
+        outcome = unscored_fields(row, failure.cause, failure.message)
+        if isinstance(failure, StopRun):
+            session.shared.stopper.stop(failure)
+    else:
+        outcome = {"status": "scored", "cause": None} | {f.name: getattr(verdict, f.name) for f in fields(verdict)}
+    return {"id": row.id, "method": method.id, "row_hash": row.content_hash, "time": time.time()} | outcome
