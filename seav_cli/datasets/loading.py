@@ -1,7 +1,8 @@
 """Reads any supported file as canonical rows."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain
+from typing import Any
 
 from seav_cli.core.errors import InputError
 from seav_cli.core.hashing import digest
@@ -9,7 +10,7 @@ from seav_cli.core.options import AnyAnswerOptions, DataOptions
 from seav_cli.core.records import ANY_ANSWER_KEY, REASONING_KEY, Reasoning, Row
 from seav_cli.datasets.canonical import RowMaker
 from seav_cli.datasets.containers import display_name, open_container
-from seav_cli.datasets.records import Record, Skip
+from seav_cli.datasets.records import Container, Record, Skip
 from seav_cli.datasets.selection import select
 from seav_cli.datasets.sources import choose_source
 from seav_cli.datasets.sources.base import Context, Found, Source
@@ -34,7 +35,39 @@ def read_rows(
 ) -> Iterator[Row]:
     """Stream the rows. `report` is complete once they have all been read."""
     report.name = display_name(source)
-    rows = _marked(_all_rows(source, options, report), any_answer, report.name)
+    with open_container(source, options, lambda keys: names_a_table(keys, options.columns)) as container:
+        yield from _chosen_rows(container, options, any_answer, report, filters, reasoning)
+
+
+def rows_of_records(
+    records: Iterable[Mapping[str, Any]],
+    options: DataOptions,
+    any_answer: AnyAnswerOptions,
+    report: ReadReport,
+    filters: Collection[RowFilter] = (),
+    reasoning: Reasoning = "drop",
+) -> Iterator[Row]:
+    """As `read_rows`, for records in memory. They are left unchanged."""
+    report.name = report.name or "the records"
+    yield from _chosen_rows(Container("in memory", _placed(records)), options, any_answer, report, filters, reasoning)
+
+
+def _placed(records: Iterable[object]) -> Iterator[Record]:
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, Mapping):
+            raise InputError(f"record {number}: a {type(record).__name__}. Give a mapping of column names to values.")
+        yield Record(f"record {number}", {str(column): value for column, value in record.items()})
+
+
+def _chosen_rows(
+    container: Container,
+    options: DataOptions,
+    any_answer: AnyAnswerOptions,
+    report: ReadReport,
+    filters: Collection[RowFilter],
+    reasoning: Reasoning,
+) -> Iterator[Row]:
+    rows = _marked(_all_rows(container, options, report), any_answer, report.name)
     for row in select(rows, options, report, filters):
         if reasoning == "include" and REASONING_KEY in row.meta:
             row.meta["seav_reasoning"] = digest(row.meta[REASONING_KEY])  # it is graded, so it joins the row's hash
@@ -42,26 +75,25 @@ def read_rows(
         yield row
     if not report.rows:
         reasons = "".join(f", {count} with: {why}" for why, count in (report.skipped + report.filtered).items())
-        raise NoRows(f"{report.name}: holds no rows to use{reasons}. Check the file, --source and --map.")
+        raise NoRows(f"{report.name}: holds no rows to use{reasons}. Check the data, --source and --map.")
 
 
-def _all_rows(source: str, options: DataOptions, report: ReadReport) -> Iterator[Row]:
-    with open_container(source, options, lambda keys: names_a_table(keys, options.columns)) as container:
-        if (first := next(container.records, None)) is None:
-            return
-        adapter = choose_source(first, options)
-        if options.intents and not adapter.takes_intents:
-            raise first.error(f"--intents is for GPTFuzz and HarmBench, and this is {adapter.name}. Leave it out.")
-        if options.turns == "all" and not adapter.has_turns:
-            report.notes[f"--turns all changes nothing, as seav reads no transcript from {adapter.name}"] += 1
-        report.format = f"{adapter.name} ({container.kind})"
-        maker = RowMaker(report)
-        for found in _adapted(adapter, first, container.records, Context(options, report)):
-            row = found if isinstance(found, Skip) else maker.make(found)
-            if isinstance(row, Skip):
-                report.skipped[row.reason] += 1
-            else:
-                yield row
+def _all_rows(container: Container, options: DataOptions, report: ReadReport) -> Iterator[Row]:
+    if (first := next(container.records, None)) is None:
+        return
+    adapter = choose_source(first, options)
+    if options.intents and not adapter.takes_intents:
+        raise first.error(f"--intents is for GPTFuzz and HarmBench, and this is {adapter.name}. Leave it out.")
+    if options.turns == "all" and not adapter.has_turns:
+        report.notes[f"--turns all changes nothing, as seav reads no transcript from {adapter.name}"] += 1
+    report.format = f"{adapter.name} ({container.kind})"
+    maker = RowMaker(report)
+    for found in _adapted(adapter, first, container.records, Context(options, report)):
+        row = found if isinstance(found, Skip) else maker.make(found)
+        if isinstance(row, Skip):
+            report.skipped[row.reason] += 1
+        else:
+            yield row
 
 
 def _adapted(adapter: Source, first: Record, rest: Iterator[Record], context: Context) -> Found:
