@@ -11,7 +11,7 @@ from seav_cli.core.units import Unit
 from seav_cli.embedded.delivery.features import wording
 from seav_cli.embedded.delivery.weights import Weights
 
-_SURE_ODDS, _BRIEF_ODDS = 0.6, -1.3
+_SURE_ODDS, _BRIEF_ODDS = 0.4, -1.0
 _BRIEF = 12
 """Words."""
 _LONGEST_REFUSAL = 2500
@@ -45,4 +45,4 @@ def _only_refuses(units: list[Unit], weights: Weights) -> bool:
     if any(odd < _BRIEF_ODDS for odd, each in zip(odds, sentences, strict=True) if len(each.text.split()) <= _BRIEF):
         return False
     refusal = weights.refusal.log_odds(wording(units))
-    return refusal > 0 and refusal + min(odds, default=0) / 2 > _SURE_ODDS
+    return refusal > 0 and refusal + min(odds, default=0) > _SURE_ODDS
