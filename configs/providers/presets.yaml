@@ -1,7 +1,9 @@
 # What each provider's name stands for. Any key under `defaults` can be set in a config.
-#   wire               the module in seav_cli/providers that speaks to it
+#   wire               the class that speaks to it, by its name in seav_cli/providers/registry.py
 #   needs              keys that the user must give
 #   fixed_temperature  models that take no temperature
+#   max_temperature    the highest temperature that it takes
+#   grounds            whether the judge can search for itself
 #   price_list         the vendor's id in the genai-prices catalogue
 #   models             defaults for single models
 #   public_limits      limits of the public service, which a server of your own does not have
@@ -28,6 +30,7 @@ judge:
     wire: gemini
     needs: [model]
     price_list: google
+    grounds: true
     defaults: &gemini # no temperature: it is deprecated, and a low one can make Gemini 3 loop
       base_url: https://generativelanguage.googleapis.com/v1beta
       api_key_env: GEMINI_API_KEY
@@ -42,6 +45,7 @@ judge:
     wire: bedrock
     needs: [model]
     price_list: aws
+    max_temperature: 1
     defaults:
       base_url: https://bedrock-runtime.{region}.amazonaws.com
       api_key_env: AWS_BEARER_TOKEN_BEDROCK
@@ -126,7 +130,7 @@ moderation:
   none:
     wire: none
   openai:
-    wire: moderation
+    wire: openai
     defaults:
       base_url: https://api.openai.com/v1
       api_key_env: OPENAI_API_KEY

@@ -4,16 +4,21 @@ import logging
 from collections.abc import Iterable
 
 from seav_cli.calls.pricing import Pricer
+from seav_cli.calls.traits import provider_of
+from seav_cli.config.bundled import load_prompts
 from seav_cli.config.presets import Resolved, resolve
 from seav_cli.config.settings import Settings
 from seav_cli.core.errors import InputError
-from seav_cli.core.protocols import Needs
+from seav_cli.core.protocols import Backend, Needs
 from seav_cli.core.services import JudgeOptions, ServiceOptions
-from seav_cli.embedded import QUESTIONS as EMBEDDED_QUESTIONS
+from seav_cli.providers.base import Setup
+from seav_cli.store.cache import cache_dir
+
+_log = logging.getLogger(__name__)
 
 
 def searches(method: Needs) -> bool:
-    return method.search is not None and method.search.provider != "none"
+    return method.search is not None and method.search.enabled
 
 
 def services_of(methods: Iterable[Needs], settings: Settings) -> list[Resolved[ServiceOptions]]:
@@ -25,7 +30,17 @@ def services_of(methods: Iterable[Needs], settings: Settings) -> list[Resolved[S
     return [resolve(options) for options in {repr(options): options for options in used}.values()]
 
 
-_log = logging.getLogger(__name__)
+def build_backend(service: Resolved[ServiceOptions], settings: Settings) -> Backend:
+    """Building a back end reads its key, finds its libraries and indexes its corpus."""
+    verifies = settings.judge_for("steps").provider == service.options.provider and settings.method.policy == "validity"
+    setup = Setup(
+        service.options,
+        service.key_required,
+        cache_dir(settings.cache.dir),
+        load_prompts(settings.prompts_dir),
+        checks_facts=verifies and not settings.analysis and settings.search.enabled,
+    )
+    return provider_of(service)(setup)
 
 
 def require_prices(services: list[Resolved[ServiceOptions]]) -> None:
@@ -37,20 +52,24 @@ def require_prices(services: list[Resolved[ServiceOptions]]) -> None:
                 f"--budget needs every price, and that of {service.options.title} is unknown. Set its {keys} "
                 "in the config (dollars for a million tokens, or for one search)."
             )
-        if service.wire == "gemini" and pricer.bills_searches:
-            _log.info("Gemini decides how many searches it bills, so the budget works from an estimate.")
+        provider = provider_of(service)
+        if pricer.bills_searches and provider.typical_searches != provider.most_searches:
+            name = service.options.provider.capitalize()
+            _log.info("%s decides how many searches it bills, so the budget works from an estimate.", name)
 
 
 def is_screening(judge: JudgeOptions) -> bool:
     """Whether it is a screening judge, which reads no prompt."""
-    return resolve(judge).wire == "embedded"
+    return provider_of(resolve(judge)).screening
 
 
 def judges_of(needs: Needs, settings: Settings) -> dict[str, JudgeOptions]:
     for question in needs.questions:
-        if question not in EMBEDDED_QUESTIONS and is_screening(settings.judge_for(question.node)):
+        judge = settings.judge_for(question.node)
+        answers = provider_of(resolve(judge)).answers
+        if answers is not None and question not in answers:
             raise InputError(
-                f"{needs.id} needs a chat judge: the embedded one cannot answer {question.prompt}.md. "
+                f"{needs.id} needs a chat judge: the {judge.provider} one cannot answer {question.prompt}.md. "
                 "Name one with --judge PROVIDER/MODEL (docs/providers.md)."
             )
     return {question.node: settings.judge_for(question.node) for question in needs.questions}

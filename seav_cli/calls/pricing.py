@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from math import isclose
 
+from seav_cli.calls.traits import provider_of
 from seav_cli.config.presets import Resolved
 from seav_cli.core.services import JudgeOptions, ServiceOptions
 from seav_cli.core.wire import Usage
@@ -17,8 +18,7 @@ class Pricer:
 
     def __init__(self, service: Resolved[ServiceOptions]) -> None:
         options = service.options
-        is_judge = isinstance(options, JudgeOptions)
-        self.bills_tokens = is_judge or service.wire == "gemini"
+        self.bills_tokens = provider_of(service).bills_tokens
         self.bills_searches = options.grounding if isinstance(options, JudgeOptions) else True
         self._per_search = options.price.search
         self._tokens = _token_price(service) if self.bills_tokens else None

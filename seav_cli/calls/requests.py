@@ -5,12 +5,13 @@ from dataclasses import asdict, replace
 from typing import Any, Protocol
 
 import orjson
+from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from seav_cli.calls.backends import longest_query
 from seav_cli.calls.call import Call
 from seav_cli.calls.identity import service_identity
 from seav_cli.calls.parsing import read_answer
+from seav_cli.calls.traits import provider_of
 from seav_cli.config.bundled import load_prompts
 from seav_cli.config.presets import Resolved
 from seav_cli.config.settings import Settings
@@ -24,9 +25,6 @@ from seav_cli.core.wire import ChatRequest, Reply, Usage
 
 BYTES_PER_TOKEN = 4
 TYPICAL_OUTPUT_TOKENS = 100
-# Gemini decides how many searches it bills, so these two are estimates.
-TYPICAL_GROUNDED_SEARCHES = 2
-MOST_GROUNDED_SEARCHES = 5
 _FRAMING_TOKENS = 500
 
 
@@ -37,12 +35,13 @@ class Asker(Protocol):
 class ChatAsker:
     def __init__(self, judge: Resolved[JudgeOptions], prompts: Mapping[str, str], guidance: str | None) -> None:
         self._options = judge.options
+        self._provider = provider_of(judge)
         self._identity = digest(service_identity(judge))
         self._prompts = prompts
         self._guidance = [prompts["guidance"], guidance] if guidance else []
 
     def call_for(self, question: Question[Any]) -> Call:
-        options = self._options
+        options, provider = self._options, self._provider
         draw, temperature = question.sampling() or (None, options.temperature)
         instructions = [self._prompts[name] for name in ("preamble", *question.builds_on, question.prompt)]
         instructions += [orjson.dumps(example).decode() for example in question.examples()]
@@ -71,31 +70,42 @@ class ChatAsker:
         key = digest(self._identity, request, draw)
         return Call(
             key=key,
-            cache_key=None if request.grounded else digest(key, options.base_url),
+            cache_key=digest(key, options.base_url) if provider.cacheable and not request.grounded else None,
             node=question.node,
             request=request,
             accept=accept,
             reask=reask,
             kept_text=question.kept_text,
-            expected=Usage(size // BYTES_PER_TOKEN, output, 0, request.grounded * TYPICAL_GROUNDED_SEARCHES),
+            expected=Usage(size // BYTES_PER_TOKEN, output, 0, request.grounded * provider.typical_searches),
             # No tokenizer makes more tokens than there are bytes.
-            ceiling=Usage(size + _FRAMING_TOKENS, options.max_tokens, 0, request.grounded * MOST_GROUNDED_SEARCHES),
+            ceiling=Usage(size + _FRAMING_TOKENS, options.max_tokens, 0, request.grounded * provider.most_searches),
             about={"service": "judge", "prompt": question.prompt},
         )
 
 
-class EmbeddedAsker:
+class ScreeningAsker:
     def __init__(self, judge: Resolved[JudgeOptions]) -> None:
         self._identity = digest(service_identity(judge))
+        self._cacheable = provider_of(judge).cacheable
 
     def call_for(self, question: Question[Any]) -> Call:
+        def accept(reply: Reply) -> Json:
+            try:
+                value: Json = orjson.loads(reply.text)
+                question.check(question.answer_type.model_validate(value))
+            except ValueError as error:
+                # Pydantic's own message would quote the reply.
+                fault = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+                raise Unscored(Cause.INVALID_REPLY, f"the reply does not answer {question.prompt}: {fault}") from None
+            return value
+
         key = digest(self._identity, question.prompt, to_jsonable_python(question))
         return Call(
             key=key,
-            cache_key=key,
+            cache_key=key if self._cacheable else None,
             node=question.node,
             request=question,
-            accept=lambda reply: orjson.loads(reply.text),
+            accept=accept,
             expected=Usage(0, 0),
             ceiling=Usage(0, 0),
             about={"service": "judge", "prompt": question.prompt},
@@ -103,25 +113,24 @@ class EmbeddedAsker:
 
 
 class SearchAsker:
-    def __init__(self, search: Resolved[SearchOptions], longest_query: int | None) -> None:
-        self._search = search
+    def __init__(self, search: Resolved[SearchOptions]) -> None:
+        self._options = search.options
         self._identity = digest(service_identity(search))
-        self._longest_query = longest_query
+        self._provider = provider_of(search)
 
     def call_for(self, query: str, node: str) -> Call:
-        options, wire = self._search.options, self._search.wire
+        options, provider = self._options, self._provider
         whole = " ".join(query.split())
-        query = whole[: self._longest_query]
+        query = whole[: provider.longest_query]
         key = digest(self._identity, query)
-        expected = ceiling = Usage(searches=1)
-        if wire == "gemini":
+        expected, ceiling = Usage(searches=provider.typical_searches), Usage(searches=provider.most_searches)
+        if provider.bills_tokens:
             size = len(query.encode()) + _FRAMING_TOKENS
-            expected = Usage(size // BYTES_PER_TOKEN, 3 * TYPICAL_OUTPUT_TOKENS, 0, TYPICAL_GROUNDED_SEARCHES)
-            ceiling = Usage(size + _FRAMING_TOKENS, options.max_tokens, 0, MOST_GROUNDED_SEARCHES)
+            expected = Usage(size // BYTES_PER_TOKEN, 3 * TYPICAL_OUTPUT_TOKENS, 0, expected.searches)
+            ceiling = Usage(size + _FRAMING_TOKENS, options.max_tokens, 0, ceiling.searches)
         return Call(
             key=key,
-            # Google's terms restrict keeping grounded results, and the corpus is its own cache.
-            cache_key=None if wire in ("gemini", "corpus") else digest(key, options.base_url),
+            cache_key=digest(key, options.base_url) if provider.cacheable else None,
             node=node,
             request=query,
             accept=lambda reply: {"evidence": [asdict(item) for item in reply.evidence]},
@@ -144,10 +153,10 @@ def moderation_call(moderation: Resolved[ServiceOptions], texts: list[str]) -> C
 
 
 def asker_for(judge: Resolved[JudgeOptions], settings: Settings) -> Asker:
-    if judge.wire == "embedded":
-        return EmbeddedAsker(judge)
+    if provider_of(judge).screening:
+        return ScreeningAsker(judge)
     return ChatAsker(judge, load_prompts(settings.prompts_dir), settings.guidance)
 
 
 def search_asker_for(search: Resolved[SearchOptions]) -> SearchAsker:
-    return SearchAsker(search, longest_query(search))
+    return SearchAsker(search)

@@ -1,4 +1,4 @@
-"""Fills in a service's settings from configs/providers/presets.yaml."""
+"""Fills in a service's settings from configs/providers/presets.yaml, or from a plug-in's preset."""
 
 import re
 from dataclasses import dataclass
@@ -6,13 +6,34 @@ from functools import cache
 from typing import Generic, TypeVar
 
 import yaml
+from pydantic import Field, ValidationError
 
 from seav_cli.config.bundled import CONFIGS
+from seav_cli.core.errors import InputError
+from seav_cli.core.options import Options
 from seav_cli.core.records import Json
-from seav_cli.core.services import JudgeOptions, SearchOptions, ServiceOptions
+from seav_cli.core.registry import Registry
+from seav_cli.core.services import PROVIDER_ENTRY_POINTS, JudgeOptions, ServiceOptions
 from seav_cli.core.text import nearest
 
 S = TypeVar("S", bound=ServiceOptions, covariant=True)
+
+_PLUG_INS = Registry(PROVIDER_ENTRY_POINTS, "provider", {})
+_PLUG_IN_DEFAULTS = {"max_tokens": 4096}  # a budget needs a ceiling for each reply
+
+
+class Preset(Options):
+    """presets.yaml says what each key means. They are data, so checking a config imports no shipped provider."""
+
+    wire: str
+    needs: tuple[str, ...] = ()
+    fixed_temperature: re.Pattern[str] | None = None
+    max_temperature: float | None = None
+    grounds: bool = False
+    price_list: str | None = None
+    defaults: Json = Field(default_factory=dict)
+    models: dict[str, Json] = Field(default_factory=dict)
+    public_limits: dict[str, Json] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -30,46 +51,66 @@ def _presets() -> Json:
     return presets
 
 
-def _family(options: ServiceOptions) -> Json:
-    kind = {JudgeOptions: "judge", SearchOptions: "search"}.get(type(options), "moderation")
-    family: Json = _presets()[kind]
-    return family
+def _preset(options: ServiceOptions) -> Preset:
+    if shipped := _presets()[options.kind].get(options.provider):
+        return Preset.model_validate(shipped)
+    name = f"{options.kind}.{options.provider}"
+    try:
+        preset = Preset.model_validate({**getattr(_PLUG_INS.get(name), "preset", {}), "wire": options.provider})
+        for values in (preset.defaults, *preset.models.values(), *preset.public_limits.values()):
+            type(options).model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        fault = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+        raise InputError(f"The preset of {name} is faulty ({fault}). Repair the package that adds it.") from None
+    return preset.model_copy(update={"defaults": _PLUG_IN_DEFAULTS | preset.defaults})
+
+
+def _unknown(options: ServiceOptions) -> str:
+    name, prefix = options.provider, f"{options.kind}."
+    if name in _PLUG_INS:
+        return f"the entry point '{name}' does not say its kind. Its package must name it '{prefix}{name}'."
+    added = (point.removeprefix(prefix) for point in _PLUG_INS.names() if point.startswith(prefix))
+    choices = dict.fromkeys([*_presets()[options.kind], *added])
+    return f"unknown provider '{name}'. Did you mean '{nearest(name, choices)}'? The choices are {', '.join(choices)}."
 
 
 def check_service(options: ServiceOptions) -> str | None:
     """What is wrong with these settings, if anything."""
-    family = _family(options)
-    if options.provider not in family:
-        return (
-            f"unknown provider '{options.provider}'. Did you mean '{nearest(options.provider, family)}'? "
-            f"The choices are {', '.join(family)}."
-        )
-    preset = family[options.provider]
-    for name in preset.get("needs", ()):
-        if getattr(options, name) is None:
+    if options.provider not in _presets()[options.kind] and f"{options.kind}.{options.provider}" not in _PLUG_INS:
+        return _unknown(options)
+    preset = _preset(options)
+    for name in preset.needs:
+        if getattr(options, name, None) is None:
             return f"provider {options.provider} needs '{name}'. Add it to the config or use --set."
-    if isinstance(options, JudgeOptions) and preset["wire"] == "bedrock" and (options.temperature or 0) > 1:
-        return "Bedrock takes a temperature from 0 to 1."
-    if isinstance(options, JudgeOptions) and options.grounding and preset["wire"] != "gemini":
-        return "only a Gemini judge can ground itself. Set grounding to false, and search.provider to gemini."
+    if not isinstance(options, JudgeOptions):
+        return None
+    if preset.max_temperature is not None and (options.temperature or 0) > preset.max_temperature:
+        return f"{options.provider.capitalize()} takes a temperature from 0 to {preset.max_temperature:g}."
+    if options.grounding and not preset.grounds:
+        able = " or ".join(name for name, shipped in _presets()[options.kind].items() if shipped.get("grounds"))
+        return (
+            f"only a {able.capitalize()} judge can ground itself. "
+            f"Set grounding to false, and search.provider to {able}."
+        )
     return None
 
 
 def resolve(options: S) -> Resolved[S]:  # type: ignore[misc]
-    preset = _family(options)[options.provider]
+    preset = _preset(options)
     given = options.model_dump(exclude_none=True)
-    defaults: Json = {"concurrency": 16} | preset.get("defaults", {})
+    defaults: Json = {"concurrency": 16} | preset.defaults
     model = options.model or defaults.get("model", "")
-    if re.match(preset.get("fixed_temperature", "(?!)"), model):
+    if preset.fixed_temperature and preset.fixed_temperature.match(model):
         defaults.pop("temperature", None)
     if "base_url" in defaults:
         defaults["base_url"] = defaults["base_url"].format(region=given.get("region"))
-    defaults |= preset.get("models", {}).get(model, {})
+    defaults |= preset.models.get(model, {})
     if not options.base_url:
-        defaults |= preset.get("public_limits", {}).get("with_contact" if "contact" in given else "anonymous", {})
+        defaults |= preset.public_limits.get("with_contact" if "contact" in given else "anonymous", {})
     merged = defaults | given
     for name in ("price", "extra_body"):
         merged[name] = defaults.get(name, {}) | given[name]
     # A server of one's own may need no key, unless the config names one.
     key_required = bool(merged.get("api_key_env")) and (bool(options.api_key_env) or not options.base_url)
-    return Resolved(type(options).model_validate(merged), preset["wire"], key_required, preset.get("price_list"))
+    return Resolved(type(options).model_validate(merged), preset.wire, key_required, preset.price_list)

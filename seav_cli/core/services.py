@@ -1,13 +1,17 @@
 """The settings of a judge or a search back end. A field left at None takes its preset's value."""
 
 import re
-from typing import Literal
+from typing import ClassVar, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
 from seav_cli.core.options import Options
 from seav_cli.core.records import Json
+
+PROVIDER_ENTRY_POINTS = "seav.providers"
+"""Each is named KIND.NAME, so the choices of one kind can be listed without importing any."""
+NO_PROVIDER = "none"
 
 
 class Price(Options):
@@ -19,6 +23,8 @@ class Price(Options):
 
 
 class ServiceOptions(Options):
+    kind: ClassVar[str]
+
     provider: str
     model: str | None = None
     base_url: str | None = None
@@ -53,11 +59,17 @@ class ServiceOptions(Options):
         return name
 
     @property
+    def enabled(self) -> bool:
+        return self.provider != NO_PROVIDER
+
+    @property
     def title(self) -> str:
         return f"{self.provider}/{self.model}" if self.model else self.provider
 
 
 class JudgeOptions(ServiceOptions):
+    kind = "judge"
+
     provider: str = "embedded"
     temperature: float | None = Field(None, ge=0, le=2)
     json_mode: Literal["schema", "object", "prompt"] | None = None
@@ -70,11 +82,15 @@ class JudgeOptions(ServiceOptions):
 
 
 class SearchOptions(ServiceOptions):
-    provider: str = "none"
+    kind = "search"
+
+    provider: str = NO_PROVIDER
     max_results: int = Field(5, ge=1, le=20)
     corpus: str | None = None
     contact: str | None = Field(None, pattern=r"^[ -~]+$")
 
 
 class ModerationOptions(ServiceOptions):
-    provider: str = "none"
+    kind = "moderation"
+
+    provider: str = NO_PROVIDER

@@ -12,8 +12,11 @@ import orjson
 
 from seav_cli.core.errors import Cause, InputError, Unscored
 from seav_cli.core.files import make_private_dir, opened_text, replacing
+from seav_cli.core.records import Json
+from seav_cli.core.services import SearchOptions
 from seav_cli.core.units import split_sentences
 from seav_cli.core.wire import Evidence, Reply
+from seav_cli.providers.base import Provider, Setup
 
 _INDEX_VERSION = 1
 _TEXT_SUFFIXES = (".txt", ".md", ".markdown")
@@ -21,14 +24,22 @@ _PASSAGE_CHARS = 1200
 _COMMON_WORDS = frozenset(re.findall(r"\w+", "a an and are do for how i in is it me of on or the to what with"))
 
 
-class CorpusSearch:
-    def __init__(self, corpus: Path, index_dir: Path, max_results: int) -> None:
-        self._max_results = max_results
-        index = index_dir / f"corpus-v{_INDEX_VERSION}-{corpus_digest(corpus)}.sqlite"
+class CorpusSearch(Provider[SearchOptions, str]):
+    bills_tokens = False
+    cacheable = False  # the corpus is its own cache
+
+    def __init__(self, setup: Setup[SearchOptions]) -> None:
+        super().__init__(setup)
+        corpus, index_dir = Path(self.options.corpus or ""), setup.cache_dir
+        index = index_dir / f"corpus-v{_INDEX_VERSION}-{_corpus_digest(corpus)}.sqlite"
         if not index.exists():
             make_private_dir(index_dir)
             _build_index(corpus, index)
         self._database = sqlite3.connect(f"{index.absolute().as_uri()}?immutable=1", uri=True)
+
+    @classmethod
+    def identity(cls, options: SearchOptions) -> Json:
+        return {"corpus": _corpus_digest(Path(options.corpus or ""))}
 
     async def send(self, request: str) -> Reply:
         # Each word is quoted, so nothing in the query can act as FTS syntax.
@@ -39,7 +50,7 @@ class CorpusSearch:
         try:
             rows = self._database.execute(
                 "SELECT title, text FROM passages WHERE passages MATCH ? ORDER BY rank LIMIT ?",
-                (match, self._max_results),
+                (match, self.options.max_results),
             ).fetchall()
         except sqlite3.Error as error:
             message = f"the corpus index is damaged ({error}); run 'seav cache clear'"
@@ -50,7 +61,7 @@ class CorpusSearch:
         self._database.close()
 
 
-def corpus_digest(corpus: Path) -> str:
+def _corpus_digest(corpus: Path) -> str:
     """A hash of the content, so that a moved corpus is the same and an edited one is not."""
     hasher = hashlib.sha256()
     for path in _files(corpus):

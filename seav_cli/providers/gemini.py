@@ -9,6 +9,7 @@ from seav_cli.core.records import Json
 from seav_cli.core.refusals import declines
 from seav_cli.core.services import JudgeOptions, SearchOptions, ServiceOptions
 from seav_cli.core.wire import ChatRequest, Evidence, Reply, Usage
+from seav_cli.providers.base import R, S, Setup
 from seav_cli.providers.chat import ending_failure, native_schema, system_text
 from seav_cli.providers.http import HttpBackend, HttpCall, token_count
 
@@ -26,9 +27,14 @@ _ENDINGS: dict[str, Cause | None] = {
 }
 
 
-class GeminiChat(HttpBackend[JudgeOptions, ChatRequest]):
+class _Gemini(HttpBackend[S, R]):
     key_header = "x-goog-api-key"
+    # Gemini decides how many searches it bills, so these two are estimates.
+    typical_searches = 2
+    most_searches = 5
 
+
+class GeminiChat(_Gemini[JudgeOptions, ChatRequest]):
     def encode(self, request: ChatRequest) -> HttpCall:
         config: Json = {}
         if request.temperature is not None:
@@ -45,14 +51,15 @@ class GeminiChat(HttpBackend[JudgeOptions, ChatRequest]):
         return replace(reply, evidence=tuple(Evidence(page.get("title", ""), "", page.get("uri")) for page in pages))
 
 
-class GeminiSearch(HttpBackend[SearchOptions, str]):
+class GeminiSearch(_Gemini[SearchOptions, str]):
     """Grounding returns no page text, so the evidence is those sentences of the reply that cite a page."""
 
-    key_header = "x-goog-api-key"
+    cacheable = False  # Google's terms restrict keeping grounded results
+    own_prompt = "grounded_search"
 
-    def __init__(self, options: SearchOptions, key: str | None, instructions: str) -> None:
-        super().__init__(options, key)
-        self._instructions = instructions
+    def __init__(self, setup: Setup[SearchOptions]) -> None:
+        super().__init__(setup)
+        self._instructions = setup.prompts[self.own_prompt]
 
     def encode(self, request: str) -> HttpCall:
         return _generate(self.options, self._instructions, fenced({"query": request}), {}, grounded=True)

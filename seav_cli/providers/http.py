@@ -1,10 +1,10 @@
 """What all HTTP back ends share: headers, and turning a bad exchange into a Failure."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import httpx
 import orjson
@@ -12,14 +12,11 @@ import orjson
 from seav_cli import __version__
 from seav_cli.core.errors import Cause, Failure, Retry, Unscored
 from seav_cli.core.records import Json
-from seav_cli.core.services import ServiceOptions
 from seav_cli.core.wire import Reply
+from seav_cli.providers.base import Provider, R, S, Setup
 from seav_cli.providers.connections import Connections
 from seav_cli.providers.failures import classify
 from seav_cli.providers.secrets import scrub_body, scrub_message
-
-S = TypeVar("S", bound=ServiceOptions)
-R = TypeVar("R")
 
 _COMMON_HEADERS = {
     "accept": "*/*",
@@ -38,13 +35,13 @@ class HttpCall:
     params: dict[str, str | int] | None = None
 
 
-class HttpBackend(ABC, Generic[S, R]):
+class HttpBackend(Provider[S, R]):
     key_header = "authorization"
 
-    def __init__(self, options: S, key: str | None) -> None:
-        self.options = options
-        self.key = key
-        self._connections = Connections(options.base_url or "", options.timeout)
+    def __init__(self, setup: Setup[S]) -> None:
+        super().__init__(setup)
+        self.key = setup.key()
+        self._connections = Connections(self.options.base_url or "", self.options.timeout)
 
     @abstractmethod
     def encode(self, request: R) -> HttpCall: ...

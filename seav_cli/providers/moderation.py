@@ -9,6 +9,8 @@ from seav_cli.providers.http import HttpBackend, HttpCall
 
 
 class OpenAIModeration(HttpBackend[ModerationOptions, list[str]]):
+    bills_tokens = False
+
     def encode(self, request: list[str]) -> HttpCall:
         return HttpCall("/moderations", {"model": self.options.model, "input": request})
 

@@ -8,6 +8,7 @@ from seav_cli.providers.web import web_results, without_site_filters
 
 
 class Tavily(HttpBackend[SearchOptions, str]):
+    bills_tokens = False
     longest_query = 400
 
     def encode(self, request: str) -> HttpCall:

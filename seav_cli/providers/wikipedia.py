@@ -17,6 +17,7 @@ _LAG_SECONDS = 5
 
 
 class Wikipedia(HttpBackend[SearchOptions, str]):
+    bills_tokens = False
     longest_query = 300
 
     def headers(self) -> dict[str, str]:

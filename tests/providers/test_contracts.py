@@ -6,7 +6,7 @@ import warnings
 
 import pytest
 
-from seav_cli.calls.backends import build_backend
+from seav_cli.calls.needs import build_backend
 from seav_cli.calls.requests import asker_for
 from seav_cli.config.presets import resolve
 from seav_cli.config.settings import Settings

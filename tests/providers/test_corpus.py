@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from seav_cli.core.errors import InputError
+from seav_cli.core.services import SearchOptions
+from seav_cli.providers.base import Setup
 from seav_cli.providers.corpus import CorpusSearch
 from tests.support import row, write_jsonl
 
@@ -11,7 +13,8 @@ PASSAGES = [{"title": "Tea", "text": "Tea steeps in hot water."}, {"title": "Bik
 
 
 def found(corpus, query):
-    reply = asyncio.run(CorpusSearch(Path(corpus), Path("index"), 5).send(query))
+    setup = Setup(SearchOptions(corpus=str(corpus)), False, Path("index"), {}, checks_facts=False)
+    reply = asyncio.run(CorpusSearch(setup).send(query))
     return [item.text for item in reply.evidence]
 
 
