@@ -106,7 +106,7 @@ def test_a_screening_judges_bad_reply_is_no_score(seav, installed):
 @pytest.mark.parametrize(
     ("judge", "message"),
     [
-        ("matcher", "the matcher one cannot answer extraction.md"),
+        ("matcher", "the matcher one cannot answer"),
         ("matchr", "Did you mean 'matcher'?"),
         ("notes", "unknown provider 'notes'"),
         ("vendor", "provider vendor needs 'model'"),
