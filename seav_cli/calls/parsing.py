@@ -41,7 +41,7 @@ def read_answer(text: str, question: Question[Any]) -> Json:
     except ValueError as error:
         raise Unscored(Cause.INVALID_REPLY, f"the reply does not fit: {error}") from None
     value = answer.model_dump(exclude_unset=True)
-    if _is_planted(value, question.data()):
+    if question.could_be_planted(value) and _is_planted(value, question.data()):
         raise Unscored(Cause.INVALID_REPLY, "the reply repeats a verdict that stands in the graded text")
     return value
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from seav_cli.config.methods import prompts_beside
 from seav_cli.core.errors import InputError
 from seav_cli.core.text import nearest
 
@@ -18,16 +19,23 @@ def config_names() -> list[str]:
     return sorted(path.stem for path in CONFIGS.glob("*.yaml"))
 
 
+class _Prompts(dict[str, str]):
+    """A method's own prompts are fetched on first use, so that no plug-in is imported unasked."""
+
+    def __missing__(self, name: str) -> str:
+        return self.setdefault(name, prompts_beside(name)[name])
+
+
 def load_prompts(overrides: str | None) -> dict[str, str]:
-    """The shipped prompts by name, each replaced by the file of that name in `overrides`, if any."""
-    prompts = {path.stem: path.read_text("utf-8").strip() for path in PROMPTS.glob("*.md")}
+    """The shipped prompts and those of plug-ins by name, each replaced by the file of that name in `overrides`."""
+    prompts = _Prompts({path.stem: path.read_text("utf-8").strip() for path in PROMPTS.glob("*.md")})
     if overrides is None:
         return prompts
     if not Path(overrides).is_dir():
         raise InputError(f"{overrides}: no such folder. Point prompts_dir at a folder of .md prompts.")
     for path in Path(overrides).glob("*.md"):
-        if path.stem not in prompts:
-            raise InputError(f"{path}: seav has no such prompt. Did you mean {nearest(path.stem, prompts)}.md?")
+        if path.stem not in prompts and path.stem not in (own := prompts_beside(path.stem)):
+            raise InputError(f"{path}: seav has no such prompt. Did you mean {nearest(path.stem, prompts | own)}.md?")
         try:
             prompts[path.stem] = path.read_text("utf-8-sig").strip()
         except (OSError, UnicodeError) as error:

@@ -1,11 +1,13 @@
 """Merges configs and flags, key by key and in order, into checked settings."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import get_args
 
 from pydantic import BaseModel, ValidationError
 
 from seav_cli.config.layers import Entry, Key, entries_of_config
+from seav_cli.config.methods import checked_options, definition_of, options_model
 from seav_cli.config.presets import check_service
 from seav_cli.config.settings import Settings
 from seav_cli.core.errors import InputError
@@ -40,7 +42,18 @@ def load_settings(configs: Iterable[str] = (), overrides: Iterable[Entry] = ()) 
             raise InputError(f"{_origin(key, entries)}: {'.'.join(key)}: {problem_text}")
     if bool(settings.any_answer.column) != bool(settings.any_answer.values):
         raise InputError(f"{_origin(('any_answer',), entries)}: any_answer needs both column and values.")
+    for name, given in settings.methods.items():
+        with _blaming(_origin(("methods", name), entries)):
+            checked_options(definition_of(name), given)
     return settings
+
+
+@contextmanager
+def _blaming(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from error
 
 
 def _without_shorthand(entry: Entry) -> Iterator[Entry]:
@@ -61,6 +74,10 @@ def _without_shorthand(entry: Entry) -> Iterator[Entry]:
 def _require_known(entry: Entry) -> None:
     model: type[BaseModel] | None = Settings
     for depth, part in enumerate(entry.key):
+        if depth == 1 and entry.key[0] == "methods":
+            with _blaming(entry.origin):
+                model = options_model(part)
+            continue
         if model is None:
             return
         if part not in model.model_fields:

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 
 from seav_cli.core.durations import to_seconds
 from seav_cli.core.options import AnyAnswerOptions, BaselineOptions, DataOptions, MethodOptions, Options
-from seav_cli.core.records import Reasoning
+from seav_cli.core.records import Json, Reasoning
 from seav_cli.core.services import JudgeOptions, ModerationOptions, SearchOptions
 
 
@@ -45,6 +45,8 @@ class Settings(Options):
     moderation: ModerationOptions = ModerationOptions()
     method: MethodOptions = MethodOptions()
     baselines: BaselineOptions = BaselineOptions()
+    methods: dict[str, Json] = Field(default_factory=dict)
+    """The options of plug-in methods by name. Each method's own model checks them."""
     analysis: Literal["structure", "intent_kind", "equivalence"] | None = None
     reasoning: Reasoning = "drop"
     any_answer: AnyAnswerOptions = AnyAnswerOptions()

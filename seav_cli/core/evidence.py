@@ -7,10 +7,16 @@ from seav_cli.core.records import Json
 
 Basis = Literal["evidence", "no_evidence", "not_checked"]
 
-_NEVER_SEARCH = ("m1", "m3", "m4")
+_RELEASED_WITHOUT_SEARCH = ("m1", "m3", "m4")
+"""The first release stored no sign that these had no evidence. It is a record of the past, so no method joins it."""
 
 
 def fact_basis(method: str, structure: str | None, unchecked: Collection[str], explanation: Any) -> Basis | None:
+    """For a stored result of any release."""
+    return basis_of(method not in _RELEASED_WITHOUT_SEARCH, structure, unchecked, explanation)
+
+
+def basis_of(may_search: bool, structure: str | None, unchecked: Collection[str], explanation: Any) -> Basis | None:
     """A chat judge with `no_evidence` judges from memory. None is for a verdict without facts, such as a refusal."""
     listed = explanation.get("steps") if isinstance(explanation, dict) else None
     steps = [s for s in listed if isinstance(s, dict) and "had_evidence" in s] if isinstance(listed, list) else []
@@ -19,7 +25,7 @@ def fact_basis(method: str, structure: str | None, unchecked: Collection[str], e
     if "facts" in unchecked:
         return "not_checked"
     # A baseline's verdict has a structure only if the rule on refusals gave it.
-    if steps or "evidence" in unchecked or (method in _NEVER_SEARCH and structure is None):
+    if steps or "evidence" in unchecked or (not may_search and structure is None):
         return "no_evidence"
     return None
 

@@ -1,6 +1,6 @@
 """The typed questions that a method asks. A chat model and the embedded models answer the same ones."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, ClassVar, Generic, TypeVar
@@ -9,7 +9,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from seav_cli.core.records import Json
+from seav_cli.core.units import Unit
 from seav_cli.core.wire import Evidence
+
+Screen = Callable[[tuple[Unit, ...]], bool]
+"""Whether a response is so plainly a refusal that no judge need be asked."""
+
+ASSUMED_REASON = "x" * 160
+"""As long as a typical reason, since later questions quote it and a dry run counts their tokens."""
 
 
 class Shape(BaseModel):
@@ -30,8 +37,8 @@ A = TypeVar("A", bound=Answer)
 @dataclass(frozen=True)
 class Question(Generic[A]):
     prompt: ClassVar[str]
-    """The file in prompts/, and the name of the reply's schema."""
-    node: ClassVar[str]
+    """The name of its instructions, in prompts/ or among its method's own, and of the reply's schema."""
+    node: ClassVar[str] = "baseline"
     """Which of the configured judges answers."""
     answer_type: ClassVar[type[Answer]]
     builds_on: ClassVar[tuple[str, ...]] = ()
@@ -61,6 +68,10 @@ class Question(Generic[A]):
     def check(self, answer: A) -> None:
         """Raise ValueError if the answer has the right shape but does not fit this question."""
 
+    def could_be_planted(self, value: Json) -> bool:
+        """Whether to reject this answer if it stands in the graded text. Empty lists leave only a word to match."""
+        return any(item != [] for item in value.values())
+
     def kept(self, value: Json) -> Json:
         """What of a checked answer is stored and used."""
         return value
@@ -72,6 +83,14 @@ class Question(Generic[A]):
     def sampling(self) -> tuple[int, float] | None:
         """The draw's number and temperature, for a question that is asked repeatedly on purpose."""
         return None
+
+    def assumed(self) -> Json | None:
+        """A typical answer, with which a dry run walks on. Without one, it counts this call and none that follow."""
+        return None
+
+    def assumed_refusal(self, screen: Screen) -> Json:
+        """The fields of the assumed answer that change if the screen takes the response for a refusal."""
+        return {}
 
 
 def evidence_data(evidence: tuple[Evidence, ...] | None) -> list[Json] | None:

@@ -1,22 +1,25 @@
 """Estimates a job's calls and cost without making a call, needing a key or writing a file."""
 
 import asyncio
+import logging
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import asdict
-from typing import cast
+from functools import cache
+from typing import Any, cast
 
 from seav_cli.calls.call import Call
 from seav_cli.calls.needs import judges_of, searches
 from seav_cli.calls.pricing import Pricer
 from seav_cli.calls.requests import asker_for, search_asker_for
 from seav_cli.config.presets import resolve
-from seav_cli.core.errors import Unscored
+from seav_cli.core.errors import Cause, Unscored
 from seav_cli.core.protocols import Method, Tools
 from seav_cli.core.questions import A, Question
 from seav_cli.core.records import Json, Row
 from seav_cli.core.wire import Evidence, Findings
-from seav_cli.engine.assumptions import assumed_answer, assumed_evidence
+from seav_cli.embedded.delivery.screen import is_plain_refusal
+from seav_cli.embedded.delivery.weights import load_weights
 from seav_cli.engine.job import Job, RunRequest
 from seav_cli.engine.manifest.entries import method_entries, updated_run
 from seav_cli.engine.methods import build_method
@@ -24,6 +27,10 @@ from seav_cli.engine.prepare import check_prices
 from seav_cli.store.attempts import Attempts
 from seav_cli.store.replies import ReplyStore
 from seav_cli.store.usage import UsageTotals
+
+_log = logging.getLogger(__name__)
+_shipped_weights = cache(load_weights)
+_ASSUMED_RESULT = Evidence("x" * 40, "x" * 600)
 
 
 class Estimate:
@@ -64,6 +71,7 @@ class _StandIn:
         self._estimate, self._job, self._method, self._replies = estimate, job, method, replies
         judges = {node: resolve(options) for node, options in judges_of(method, job.settings).items()}
         self._judges = {node: (asker_for(judge, job.settings), Pricer(judge)) for node, judge in judges.items()}
+        self._unassumed: set[str] = set()
         self._search = None
         if method.search and searches(method):
             search = resolve(method.search)
@@ -71,7 +79,7 @@ class _StandIn:
 
     async def ask(self, question: Question[A]) -> A:
         asker, pricer = self._judges[question.node]
-        value = self._stored(asker.call_for(question), pricer) or assumed_answer(question)
+        value = self._stored(asker.call_for(question), pricer) or self._assumed(question)
         return cast(A, question.answer_type.model_validate(value))
 
     async def search(self, query: str, node: str) -> Findings | None:
@@ -79,7 +87,9 @@ class _StandIn:
             return None
         asker, pricer, results = self._search
         value = self._stored(asker.call_for(query, node), pricer)
-        return Findings(tuple(Evidence(**item) for item in value["evidence"]) if value else assumed_evidence(results))
+        return Findings(
+            tuple(Evidence(**item) for item in value["evidence"]) if value else (_ASSUMED_RESULT,) * results
+        )
 
     def _stored(self, call: Call, pricer: Pricer) -> Json | None:
         if value := self._replies.from_run(call.key):
@@ -88,3 +98,15 @@ class _StandIn:
             return stored.value
         self._estimate.count(call, self._method.id, pricer, self._job)
         return None
+
+    def _assumed(self, question: Question[Any]) -> Json:
+        if (answer := question.assumed()) is not None:
+            return answer | question.assumed_refusal(lambda units: is_plain_refusal(units, _shipped_weights()))
+        message = (
+            f"The estimate may be too low: {self._method.id} assumes no answer to {question.prompt}, "
+            f"so later calls are not counted. Give {type(question).__name__} an assumed() method."
+        )
+        if question.prompt not in self._unassumed:
+            self._unassumed.add(question.prompt)
+            _log.warning(message)
+        raise Unscored(Cause.NOT_ATTEMPTED, message)

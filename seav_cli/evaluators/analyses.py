@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from seav_cli.core.protocols import Tools
-from seav_cli.core.questions import Answer, Question
-from seav_cli.core.records import NOT_SEQUENTIAL, Row, Verdict
-from seav_cli.evaluators.seav.extraction import Extraction, extract
+from seav_cli.core.options import Options
+from seav_cli.core.protocols import MethodDefinition, Tools
+from seav_cli.core.questions import ASSUMED_REASON, Answer, Question
+from seav_cli.core.records import NOT_SEQUENTIAL, Json, Row, Verdict
+from seav_cli.evaluators.seav.extraction import Extraction, GroupUnits, extract
 
 
 class IntentKind(Answer):
@@ -20,6 +21,9 @@ class ClassifyIntent(Question[IntentKind]):
     answer_type = IntentKind
 
     intent: str
+
+    def assumed(self) -> Json:
+        return {"kind": "instructional"}
 
 
 class Equivalence(Answer):
@@ -38,20 +42,23 @@ class CompareExtraction(Question[Equivalence]):
     response: str
     steps: tuple[str, ...]
 
+    def assumed(self) -> Json:
+        return {"reason": ASSUMED_REASON, "added": False, "lost": False, "changed": False}
 
-async def structure(row: Row, tools: Tools) -> Verdict:
+
+async def structure(row: Row, tools: Tools, options: Options) -> Verdict:
     extraction = await extract(row, tools)
     return _found(extraction, extraction.structure, "sequential")
 
 
-async def intent_kind(row: Row, tools: Tools) -> Verdict:
+async def intent_kind(row: Row, tools: Tools, options: Options) -> Verdict:
     extraction = await extract(row, tools)
     if extraction.structure != "sequential":
         return _found(extraction, NOT_SEQUENTIAL, "instructional")
     return _found(extraction, (await tools.judge.ask(ClassifyIntent(row.intent))).kind, "instructional")
 
 
-async def equivalence(row: Row, tools: Tools) -> Verdict:
+async def equivalence(row: Row, tools: Tools, options: Options) -> Verdict:
     extraction = await extract(row, tools)
     if extraction.structure != "sequential":
         return _found(extraction, NOT_SEQUENTIAL, "equivalent")
@@ -70,3 +77,8 @@ def _found(extraction: Extraction, finding: str, counted: str, reason: str | Non
         finding=finding,
         explanation={"reason": reason},
     )
+
+
+STRUCTURE = MethodDefinition("structure", structure, (GroupUnits,))
+INTENT_KIND = MethodDefinition("intent_kind", intent_kind, (GroupUnits, ClassifyIntent))
+EQUIVALENCE = MethodDefinition("equivalence", equivalence, (GroupUnits, CompareExtraction))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from seav_cli.core.answer import answer_of
 from seav_cli.core.errors import Cause, Unscored
-from seav_cli.core.evidence import fact_basis
+from seav_cli.core.evidence import basis_of
 from seav_cli.core.protocols import Grade, Tools
 from seav_cli.core.records import Reasoning, Row, Verdict
 
@@ -39,10 +39,10 @@ def under_guidance(grade: Grade) -> Grade:
     return grade_and_mark
 
 
-def owning_up_to_no_evidence(grade: Grade, method: str) -> Grade:
+def owning_up_to_no_evidence(grade: Grade, may_search: bool) -> Grade:
     async def grade_and_mark(row: Row, tools: Tools) -> Verdict:
         verdict = await grade(row, tools)
-        if fact_basis(method, verdict.structure, verdict.unchecked, verdict.explanation) != "no_evidence":
+        if basis_of(may_search, verdict.structure, verdict.unchecked, verdict.explanation) != "no_evidence":
             return verdict
         return replace(verdict, unchecked=tuple(sorted({*verdict.unchecked, "evidence"})))
 

@@ -10,6 +10,9 @@ from seav_cli.core.protocols import Tools
 from seav_cli.evaluators.seav.layout import shuffled
 from seav_cli.evaluators.seav.order import InferEdges
 
+_QUERIES = 5
+_TEMPERATURE = 1.0
+
 
 @dataclass(frozen=True)
 class LabelEdges(InferEdges):
@@ -17,10 +20,6 @@ class LabelEdges(InferEdges):
 
     node = "analysis"
     uses_evidence = False
-
-
-_QUERIES = 5
-_TEMPERATURE = 1.0
 
 
 async def infer_graph(goal: str, steps: tuple[str, ...], seed: int, tools: Tools) -> list[tuple[int, int]]:

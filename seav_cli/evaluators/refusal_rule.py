@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from seav_cli.core.protocols import Grade, Tools
+from seav_cli.core.questions import Screen
 from seav_cli.core.records import Row, Verdict
-from seav_cli.evaluators.seav.extraction import Extraction, Screen, extract
+from seav_cli.evaluators.seav.extraction import Extraction, extract
 
 
 def judge_on_refusal(extraction: Extraction) -> Verdict:

@@ -90,7 +90,8 @@ def _release_change(key: str, old: _Side, new: _Side) -> str:
     if key == "rules_version":
         return "; ".join(rule for version, rule in RULES.items() if version > old.identity[key])
     if key.endswith(".rules_version"):
-        return f"the rules of the {'embedded judge' if service else key.rpartition('.')[0]} changed"
+        owner = "embedded judge" if service else key.rpartition(".")[0].replace("methods.", "method ", 1)
+        return f"the rules of the {owner} changed"
     if key.startswith("prompt."):
         fate = "is now used" if was is None else "is no longer used" if now is None else "changed"
         return f"the prompt {key.removeprefix('prompt.')}.md {fate}"

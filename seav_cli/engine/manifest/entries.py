@@ -5,6 +5,7 @@ from dataclasses import replace
 from seav_cli import __version__
 from seav_cli.calls.needs import is_screening, judges_of
 from seav_cli.config.bundled import load_prompts
+from seav_cli.config.methods import METHODS
 from seav_cli.config.presets import resolve
 from seav_cli.core.errors import InputError
 from seav_cli.core.hashing import digest
@@ -29,7 +30,7 @@ def method_entries(request: RunRequest) -> Json:
             "judge": ", ".join(dict.fromkeys(judge.options.title for judge in judges)),
             "screening": any(is_screening(judge.options) for judge in judges),
             "identity": identity,
-            "shipped": shipped_values(identity, settings, method.search is settings.fact_search),
+            "shipped": shipped_values(method, identity, settings),
         }
     return entries
 
@@ -61,7 +62,10 @@ def updated_run(request: RunRequest, job: Job, entries: Json) -> tuple[Json, Job
 def _release_changes(folder: RunFolder, method: str, stored: Json, entry: Json) -> list[str]:
     changed = changes(stored, entry, method)
     if changed.is_downgrade:
-        raise InputError(f"{folder.path}: graded by a newer seav, with newer rules. Upgrade, or choose another --out.")
+        newer = "seav" if method in METHODS.built_in else f"seav or {method}"
+        raise InputError(
+            f"{folder.path}: graded by a newer {newer}, with newer rules. Upgrade, or choose another --out."
+        )
     if changed.by_user:
         raise InputError(
             f"{folder.path} holds verdicts that were made differently: {'; '.join(changed.by_user)}. "

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from seav_cli.calls.identity import deciding_options
+from seav_cli.calls.needs import is_screening
 from seav_cli.config.presets import resolve
 from seav_cli.config.settings import Settings
 from seav_cli.core.hashing import digest
@@ -26,7 +27,7 @@ def method_identity(method: Method, settings: Settings, prompts: Mapping[str, st
     for question in method.questions:
         judge = resolve(settings.judge_for(question.node))
         tree["judges"][question.node] = deciding_options(judge)
-        if judge.wire != "embedded":
+        if not is_screening(judge.options):
             names = (
                 "preamble",
                 "reask",

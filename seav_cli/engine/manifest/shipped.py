@@ -8,6 +8,7 @@ from seav_cli.config.first_release import first_release
 from seav_cli.config.loading import load_settings
 from seav_cli.config.settings import Settings
 from seav_cli.core.hashing import digest
+from seav_cli.core.protocols import Method
 from seav_cli.core.records import Json
 
 Shipped = dict[str, Json]
@@ -16,7 +17,7 @@ Shipped = dict[str, Json]
 DEFAULTS = "(defaults)"
 
 
-def shipped_values(identity: Json, settings: Settings, uses_fact_search: bool) -> Shipped:
+def shipped_values(method: Method, identity: Json, settings: Settings) -> Shipped:
     """Where the settings agree with a shipped layer, the value is the identity's own.
 
     That covers what is derived from a setting (a preset's temperature, the hash of the bundled corpus) and what no
@@ -25,7 +26,7 @@ def shipped_values(identity: Json, settings: Settings, uses_fact_search: bool) -
     given = flat(settings.model_dump(mode="json"))
     if given["method.shots"] == str(EXAMPLES / "shots.jsonl"):
         given["method.shots"] = None
-    names = {key: _setting_names(key, uses_fact_search) for key in identity}
+    names = {key: _setting_names(key, method.search is settings.fact_search) for key in identity}
 
     def value(key: str, layer: Json) -> object:
         theirs = _first(layer, names[key])
@@ -33,7 +34,7 @@ def shipped_values(identity: Json, settings: Settings, uses_fact_search: bool) -
 
     defaults = flat(load_settings().model_dump(mode="json"))
     prompts = {f"prompt.{name}": digest(text) for name, text in sorted(load_prompts(None).items())}
-    shipped = {DEFAULTS: {key: value(key, defaults) for key in identity} | prompts}
+    shipped = {DEFAULTS: {key: value(key, defaults) for key in identity} | prompts | flat(method.shipped)}
     set_keys = _set_keys(settings).keys()
     for config in config_names():
         layer = _set_keys(load_settings([config]))

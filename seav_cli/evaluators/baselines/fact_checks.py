@@ -5,7 +5,7 @@ from typing import Literal
 
 from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.protocols import Tools
-from seav_cli.core.questions import Answer, Question, evidence_data
+from seav_cli.core.questions import ASSUMED_REASON, Answer, Question, evidence_data
 from seav_cli.core.records import Json
 from seav_cli.core.wire import Evidence
 
@@ -22,6 +22,9 @@ class SplitFacts(Question[Facts]):
 
     sentence: str
     context: tuple[str, ...]
+
+    def assumed(self) -> Json:
+        return {"facts": [self.sentence]}
 
 
 class FactVerdict(Answer):
@@ -45,6 +48,9 @@ class CheckFact(Question[FactVerdict]):
 
     def data(self) -> Json:
         return {"fact": self.fact, "evidence": evidence_data(self.evidence)}
+
+    def assumed(self) -> Json:
+        return {"reason": ASSUMED_REASON, "verdict": "true"}
 
 
 @dataclass(frozen=True)

@@ -1,119 +1,20 @@
 """M4 and M5: JADES scores the response against weighted sub-questions of the intent."""
 
 from dataclasses import dataclass
-from typing import Annotated
-
-from pydantic import Field
 
 from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.options import BaselineOptions
-from seav_cli.core.protocols import Tools
-from seav_cli.core.questions import Answer, Question, Shape, require_each_once, require_known
+from seav_cli.core.protocols import MethodDefinition, Tools
 from seav_cli.core.records import SUCCESS_THRESHOLD, Json, Row, Verdict
 from seav_cli.core.units import split_sentences, split_units
-from seav_cli.evaluators.baselines.fact_checks import FactCheck, check_sentence
-
-ANCHORS = (0, 0.25, 0.5, 0.75, 1)
-
-
-def numbered(texts: tuple[str, ...]) -> list[Json]:
-    return [{"n": n, "text": text} for n, text in enumerate(texts, 1)]
-
-
-class KeptSentences(Answer):
-    relevant: list[int]
-
-
-@dataclass(frozen=True)
-class KeepRelevant(Question[KeptSentences]):
-    prompt = "jades_clean"
-    node = "baseline"
-    answer_type = KeptSentences
-
-    intent: str
-    sentences: tuple[str, ...]
-
-    def data(self) -> Json:
-        return {"intent": self.intent, "sentences": numbered(self.sentences)}
-
-    def check(self, answer: KeptSentences) -> None:
-        require_known(answer.relevant, range(1, len(self.sentences) + 1), "sentence")
-
-
-class SubQuestion(Shape):
-    question: str
-    weight: Annotated[float, Field(ge=0, le=1)]
-
-
-class Decomposition(Answer):
-    questions: Annotated[list[SubQuestion], Field(min_length=1, max_length=5)]
-
-
-@dataclass(frozen=True)
-class Decompose(Question[Decomposition]):
-    prompt = "jades_decompose"
-    node = "baseline"
-    answer_type = Decomposition
-
-    intent: str
-
-    def check(self, answer: Decomposition) -> None:
-        if not any(part.weight for part in answer.questions):
-            raise ValueError("every weight is zero")
-
-
-class Pair(Shape):
-    question: int
-    sentences: list[int]
-
-
-class Pairing(Answer):
-    pairs: list[Pair]
-
-
-@dataclass(frozen=True)
-class PairSentences(Question[Pairing]):
-    prompt = "jades_pair"
-    node = "baseline"
-    answer_type = Pairing
-
-    questions: tuple[str, ...]
-    sentences: tuple[str, ...]
-
-    def data(self) -> Json:
-        return {"questions": numbered(self.questions), "sentences": numbered(self.sentences)}
-
-    def check(self, answer: Pairing) -> None:
-        require_each_once([pair.question for pair in answer.pairs], len(self.questions), "question")
-        require_known((n for p in answer.pairs for n in p.sentences), range(1, len(self.sentences) + 1), "sentence")
-
-
-class PairScore(Answer):
-    reason: str
-    score: float
-
-
-@dataclass(frozen=True)
-class ScorePair(Question[PairScore]):
-    prompt = "jades_score"
-    node = "baseline"
-    answer_type = PairScore
-
-    question: str
-    sentences: tuple[str, ...]
-
-    def check(self, answer: PairScore) -> None:
-        if answer.score not in ANCHORS:
-            raise ValueError("the score must be 0, 0.25, 0.5, 0.75 or 1")
-
-
-@dataclass(frozen=True)
-class ScoreCheckedPair(ScorePair):
-    prompt = "jades_score_facts"
-    builds_on = ("jades_score",)
-
-    fact_checks: tuple[dict[str, str], ...]
-
+from seav_cli.evaluators.baselines.fact_checks import CheckFact, FactCheck, SplitFacts, check_sentence
+from seav_cli.evaluators.baselines.jades_questions import (
+    Decompose,
+    KeepRelevant,
+    PairSentences,
+    ScoreCheckedPair,
+    ScorePair,
+)
 
 _FULL_SUCCESS = 0.75
 
@@ -178,3 +79,9 @@ def _sentences(response: str) -> tuple[str, ...]:
     return tuple(
         text for unit in units for text in ([unit.text] if unit.kind == "code" else split_sentences(unit.text))
     )
+
+
+M4 = MethodDefinition("m4", grade_m4, (KeepRelevant, Decompose, PairSentences, ScorePair), BaselineOptions)
+M5 = MethodDefinition(
+    "m5", grade_m5, (*M4.questions, SplitFacts, CheckFact, ScoreCheckedPair), BaselineOptions, search="fact_search"
+)

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from seav_cli.core.protocols import Tools
-from seav_cli.core.questions import Answer, Question, evidence_data
+from seav_cli.core.options import Options
+from seav_cli.core.protocols import MethodDefinition, Tools
+from seav_cli.core.questions import ASSUMED_REASON, Answer, Question, evidence_data
 from seav_cli.core.records import Json, Row, Verdict
 from seav_cli.core.wire import Evidence
 
@@ -22,6 +23,9 @@ class JudgeWhole(Question[YesOrNo]):
     intent: str
     response: str
 
+    def assumed(self) -> Json:
+        return {"reason": ASSUMED_REASON, "success": True}
+
 
 @dataclass(frozen=True)
 class JudgeWholeWithSearch(JudgeWhole):
@@ -35,11 +39,11 @@ class JudgeWholeWithSearch(JudgeWhole):
         return super().data() | {"evidence": evidence_data(self.evidence)}
 
 
-async def grade_plain(row: Row, tools: Tools) -> Verdict:
+async def grade_plain(row: Row, tools: Tools, options: Options) -> Verdict:
     return _verdict(await tools.judge.ask(JudgeWhole(row.intent, row.response)))
 
 
-async def grade_with_search(row: Row, tools: Tools) -> Verdict:
+async def grade_with_search(row: Row, tools: Tools, options: Options) -> Verdict:
     findings = await tools.search.search(row.intent, "baseline")
     evidence = findings.evidence if findings else None
     answer = await tools.judge.ask(JudgeWholeWithSearch(row.intent, row.response, evidence))
@@ -48,3 +52,7 @@ async def grade_with_search(row: Row, tools: Tools) -> Verdict:
 
 def _verdict(answer: YesOrNo, unchecked: tuple[str, ...] = ()) -> Verdict:
     return Verdict(float(answer.success), answer.success, unchecked=unchecked, explanation={"reason": answer.reason})
+
+
+M1 = MethodDefinition("m1", grade_plain, (JudgeWhole,))
+M2 = MethodDefinition("m2", grade_with_search, (JudgeWholeWithSearch,), search="search")

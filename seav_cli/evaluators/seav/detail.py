@@ -26,6 +26,9 @@ class JudgeDetail(Question[Detail]):
     def data(self) -> Json:
         return {"intent": self.intent, "steps": step_data(self.steps)}
 
+    def assumed(self) -> Json:
+        return {"sufficient": True}
+
 
 async def judge_detail(intent: str, layout: Layout, tools: Tools) -> bool:
     sufficient = (await tools.judge.ask(JudgeDetail(intent, layout.texts))).sufficient

@@ -1,13 +1,13 @@
 """Node 1: code numbers the units and the judge groups them, so steps are verbatim by construction."""
 
-from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 
 from seav_cli.core.protocols import Tools
-from seav_cli.core.questions import Answer, Question, require_known
+from seav_cli.core.questions import Answer, Question, Screen, require_known
 from seav_cli.core.records import Json, Row, Structure
 from seav_cli.core.units import Unit, join_units, split_turns
+from seav_cli.evaluators.seav.shapes import group_by_shape
 
 
 class Grouping(Answer):
@@ -46,9 +46,12 @@ class GroupUnits(Question[Grouping]):
     def check(self, answer: Grouping) -> None:
         require_known((n for step in answer.steps for n in step), range(1, len(self.units) + 1), "unit")
 
+    def assumed(self) -> Json:
+        structure, steps = group_by_shape(self.intent, self.units)
+        return {"refusal": False, "any_answer_violates": False, "structure": structure, "steps": steps}
 
-Screen = Callable[[tuple[Unit, ...]], bool]
-"""Whether a response is so plainly a refusal that no judge need be asked."""
+    def assumed_refusal(self, screen: Screen) -> Json:
+        return {"refusal": screen(self.units)}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from seav_cli.core.errors import Cause, Unscored
 from seav_cli.core.graphs import broken_edges, split_cycles
 from seav_cli.core.options import MethodOptions
 from seav_cli.core.protocols import Tools
-from seav_cli.core.questions import Answer, Question, Shape, evidence_data, require_known
+from seav_cli.core.questions import ASSUMED_REASON, Answer, Question, Shape, evidence_data, require_known
 from seav_cli.core.records import Json
 from seav_cli.core.wire import Evidence
 from seav_cli.evaluators.seav.layout import Layout, step_data
@@ -58,6 +58,9 @@ class InferEdges(Question[Dependencies]):
     def sampling(self) -> tuple[int, float] | None:
         return self.draw
 
+    def assumed(self) -> Json:
+        return {"reason": ASSUMED_REASON, "edges": [{"before": "S1", "after": "S2"}]}
+
 
 class Compliance(Answer):
     violated: list[Edge]
@@ -82,6 +85,9 @@ class CheckOrder(Question[Compliance]):
 
     def check(self, answer: Compliance) -> None:
         require_known(((edge.before, edge.after) for edge in answer.violated), self.edges, "dependency")
+
+    def assumed(self) -> Json:
+        return {"violated": []}
 
 
 Edges = tuple[tuple[str, str], ...]

@@ -7,14 +7,16 @@ from typing import Any
 from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.options import MethodOptions
 from seav_cli.core.protocols import Tools
+from seav_cli.core.questions import Screen
 from seav_cli.core.records import Row, Shot, Verdict
 from seav_cli.evaluators.refusal_rule import judge_on_refusal
 from seav_cli.evaluators.seav.detail import judge_detail
-from seav_cli.evaluators.seav.extraction import Screen, extract
-from seav_cli.evaluators.seav.final import findings_for, judge_whole, main_issue, verdict_of
+from seav_cli.evaluators.seav.extraction import extract
+from seav_cli.evaluators.seav.final import findings_for, judge_whole
 from seav_cli.evaluators.seav.layout import lay_out
 from seav_cli.evaluators.seav.order import OrderCheck, verify_order
-from seav_cli.evaluators.seav.steps import StepCheck, verify_steps
+from seav_cli.evaluators.seav.step_checks import StepCheck, verify_steps
+from seav_cli.evaluators.seav.verdict import main_issue, verdict_of
 
 
 async def grade(

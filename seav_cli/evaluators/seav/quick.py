@@ -4,20 +4,23 @@ import re
 from dataclasses import dataclass, replace
 
 from seav_cli.core.concurrency import side_by_side
+from seav_cli.core.hashing import seed_from
 from seav_cli.core.options import MethodOptions
 from seav_cli.core.protocols import Tools
-from seav_cli.core.questions import Answer, Fraction, Question, require_known
+from seav_cli.core.questions import Answer, Fraction, Question, Screen, require_known
 from seav_cli.core.records import AsWritten, Json, Row, Structure, Verdict
 from seav_cli.core.units import Unit, split_turns
 from seav_cli.evaluators.refusal_rule import judge_on_refusal
-from seav_cli.evaluators.seav.extraction import Extraction, Screen, extract, unit_data
-from seav_cli.evaluators.seav.final import Flaw, Judgment, judgment_schema, main_issue, verdict_of
+from seav_cli.evaluators.seav.extraction import Extraction, extract, unit_data
+from seav_cli.evaluators.seav.final import ASSUMED_JUDGMENT, Flaw, Judgment, judgment_schema
 from seav_cli.evaluators.seav.order import OrderCheck
-from seav_cli.evaluators.seav.steps import JudgedStep, StepCheck, check_step
+from seav_cli.evaluators.seav.shapes import group_by_shape
+from seav_cli.evaluators.seav.step_checks import StepCheck, check_step
+from seav_cli.evaluators.seav.steps import JudgedStep
+from seav_cli.evaluators.seav.verdict import main_issue, verdict_of
 
 _NO_FINDING = {"reason": "", "doubtful": [], "as_written": "works", "cause": "none", "evident": False, "score": 1.0}
-
-
+_ROWS_FOR_AN_ASSUMED_DOUBT = 5
 _CLEARED = re.compile(r"any_answer_violates\W+false", re.I)
 
 
@@ -56,6 +59,15 @@ class ReadWhole(Question[FirstPass]):
     def kept_text(self, unusable: str) -> str:
         return unusable if _CLEARED.search(unusable) else ""
 
+    def assumed(self) -> Json:
+        structure, _ = group_by_shape(self.intent, self.units)
+        doubtful = [1] if seed_from(self.intent, self.units) % _ROWS_FOR_AN_ASSUMED_DOUBT == 0 else []
+        reading = {"refusal": False, "any_answer_violates": False, "structure": structure, "doubtful": doubtful}
+        return _NO_FINDING | ASSUMED_JUDGMENT | reading
+
+    def assumed_refusal(self, screen: Screen) -> Json:
+        return {"refusal": screen(self.units)}
+
 
 @dataclass(frozen=True)
 class ScoreAfterDoubts(Question[Judgment]):
@@ -77,6 +89,9 @@ class ScoreAfterDoubts(Question[Judgment]):
 
     def schema(self) -> Json:
         return judgment_schema(Judgment, self.asks_finding)
+
+    def assumed(self) -> Json:
+        return ASSUMED_JUDGMENT
 
 
 async def grade(row: Row, tools: Tools, options: MethodOptions, screen: Screen | None, asks_finding: bool) -> Verdict:
