@@ -17,7 +17,7 @@ from seav_cli.datasets.loading import read_rows
 from seav_cli.datasets.shots import unless_a_shot
 from seav_cli.datasets.tally import ReadReport
 from seav_cli.engine.job import Progress
-from seav_cli.engine.methods import shots_of
+from seav_cli.engine.seav_method import shots_of
 
 DEFAULT_TASKS = 6
 _STRIDE = 4  # the file is sorted by subject, so every fourth task gives a mix of them

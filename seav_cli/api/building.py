@@ -51,7 +51,7 @@ class _Build:
         self.report = ReadReport(display_name(source))
 
     def flagged(self, items: list[T], intent_of: Callable[[T], str]) -> list[T]:
-        if self._settings.moderation.provider == "none":
+        if not self._settings.moderation.enabled:
             return items
         flags, kept = self._tasks.moderate([intent_of(item) for item in items]), []
         for item in items:

@@ -38,7 +38,7 @@ class Diagnosis:
 
 
 def diagnose(settings: Settings) -> list[Diagnosis]:
-    services = [(key, options) for key, options in configured_services(settings) if options.provider != "none"]
+    services = [(key, options) for key, options in configured_services(settings) if options.enabled]
     return [blocking(_diagnose(".".join(key), options, settings)) for key, options in services]
 
 

@@ -31,7 +31,7 @@ def settings_of(options: Options) -> Settings:
     if not all(isinstance(each, str | PathLike) for each in configs) or not isinstance(overrides, Mapping):
         raise InputError("config takes a name, a path or a list of them, and overrides a dict of config keys.")
     entries = [] if judge is None else [entry_of_flag("judge", judge, "judge")]
-    return load_settings(map(fspath, configs), [*entries, *_entries(overrides, "")])
+    return load_settings(map(str, configs), [*entries, *_entries(overrides, "")])
 
 
 def _entries(values: Mapping[str, Any], prefix: str) -> Iterator[Entry]:

@@ -15,7 +15,8 @@ from seav_cli.datasets.loading import NoRows, RowFilter, read_rows, rows_of_reco
 from seav_cli.datasets.shots import unless_a_shot
 from seav_cli.datasets.tally import ReadReport
 from seav_cli.engine.job import RunRequest
-from seav_cli.engine.methods import shots_of
+from seav_cli.engine.methods import check_method_names
+from seav_cli.engine.seav_method import shots_of
 from seav_cli.store.folder import RunFolder
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ def plan_run(
     scheduler: str | None = None,
 ) -> Plan:
     methods = list(dict.fromkeys([methods] if isinstance(methods, str) else methods))
+    check_method_names(methods)
     methods = [settings.analysis] if settings.analysis and methods == ["seav"] else methods
     names = {m: f"{name}-{m}" if name and len(methods) > 1 else name for m in methods}
     folder = RunFolder(Path(out) if out else _default_folder(data, is_reeval))

@@ -7,10 +7,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Self, cast
 
-from seav_cli.calls.backends import build_backend
 from seav_cli.calls.budget import Budget
 from seav_cli.calls.limits import Pacer, Slots
-from seav_cli.calls.needs import judges_of, searches
+from seav_cli.calls.needs import build_backend, judges_of, searches
 from seav_cli.calls.pricing import Pricer
 from seav_cli.calls.requests import Asker, SearchAsker, asker_for, search_asker_for
 from seav_cli.calls.service import Service, Shared

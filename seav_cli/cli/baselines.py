@@ -21,8 +21,5 @@ def baselines(
 ) -> None:
     """Grade a data set with the paper's baselines. They need a chat judge."""
     from seav_cli.cli.grading import grade_command
-    from seav_cli.engine.methods import check_method_names
 
-    chosen = list(dict.fromkeys(methods.lower().replace(",", " ").split()))
-    check_method_names(chosen)
-    grade_command(data, chosen, services, flags, reading)
+    grade_command(data, methods.lower().replace(",", " ").split(), services, flags, reading)

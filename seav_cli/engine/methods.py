@@ -12,7 +12,6 @@ from seav_cli.core.options import Options
 from seav_cli.core.protocols import Method, MethodDefinition, Tools
 from seav_cli.core.records import Json, Row, Verdict
 from seav_cli.engine.seav_method import build_seav
-from seav_cli.engine.seav_method import shots_of as shots_of
 from seav_cli.evaluators.framing import on_the_answer, owning_up_to_no_evidence, under_guidance
 from seav_cli.evaluators.refusal_rule import guarded
 from seav_cli.evaluators.seav.extraction import GroupUnits

@@ -9,8 +9,7 @@ from typing import IO
 
 import orjson
 
-from seav_cli.calls.backends import build_backend
-from seav_cli.calls.needs import require_prices, services_of
+from seav_cli.calls.needs import build_backend, require_prices, services_of
 from seav_cli.config.presets import Resolved
 from seav_cli.core.errors import InputError
 from seav_cli.core.files import make_private_dir, replacing

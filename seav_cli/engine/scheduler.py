@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, closing
-from functools import partial
 
 from seav_cli.calls.budget import Budget
 from seav_cli.calls.service import Shared
@@ -47,7 +46,9 @@ async def grade_job(
             for _ in range(session.connections * _ROWS_PER_CONNECTION)
         ]
         loop = asyncio.get_running_loop()
-        stack.enter_context(stopper.handled_by(partial(loop.call_soon_threadsafe, _interrupt, shared, workers)))
+        stack.enter_context(
+            stopper.handled_by(lambda stop: loop.call_soon_threadsafe(_interrupt, shared, workers, stop))
+        )
 
         def tick() -> None:
             watch(progress)

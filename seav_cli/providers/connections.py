@@ -4,6 +4,7 @@ Each call in flight has an httpx transport of its own: a shared pool spends ten 
 httpx's client adds cookies, redirects and auth that no provider needs.
 """
 
+import asyncio
 import ipaddress
 import ssl
 from contextlib import suppress
@@ -15,11 +16,15 @@ import httpx
 from seav_cli.core.concurrency import without_idle_turns
 from seav_cli.core.errors import Cause, StopRun
 
+_CONNECT_SHARE = 0.9  # so that a host that cannot be reached is told from a slow reply
+
 
 class Connections:
     def __init__(self, base_url: str, timeout: float) -> None:
         self._base_url = base_url
-        self._extensions = {"timeout": httpx.Timeout(timeout, pool=None).as_dict()}
+        self._timeout = timeout
+        # Reads have no limit of their own, since a server can drip. The whole exchange has one.
+        self._extensions = {"timeout": {"connect": _CONNECT_SHARE * timeout}}
         self._idle: list[httpx.AsyncHTTPTransport] = []
 
     async def exchange(
@@ -32,7 +37,8 @@ class Connections:
         )
         transport = self._idle.pop() if self._idle else _transport_to(url)
         try:
-            return await without_idle_turns(_send(transport, request))
+            async with asyncio.timeout(self._timeout):
+                return await without_idle_turns(_send(transport, request))
         finally:
             self._idle.append(transport)
 

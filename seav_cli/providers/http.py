@@ -81,7 +81,7 @@ class HttpBackend(Provider[S, R]):
             return await self._connections.exchange(call.path, self._all_headers, content, call.params)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise Retry(Cause.UNREACHABLE, f"cannot connect to {self.options.base_url} ({error})") from None
-        except httpx.TimeoutException:
+        except (httpx.TimeoutException, TimeoutError):
             raise Retry(Cause.TIMEOUT, f"no reply within {self.options.timeout:g} s") from None
         except httpx.HTTPError as error:
             raise Retry(Cause.PROVIDER_ERROR, scrub_message(f"the connection failed ({error!r})")) from None

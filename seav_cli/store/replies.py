@@ -43,7 +43,8 @@ class ReplyStore:
         if place is None:
             return None
         shard, offset, value = place
-        return record_at(self._folder.node_log(shard), offset)["value"] if self._folder else orjson.loads(value)
+        found: Json = record_at(self._folder.node_log(shard), offset)["value"] if self._folder else orjson.loads(value)
+        return found
 
     def from_cache(self, cache_key: str | None) -> Stored | None:
         return self._cache.get(cache_key, self._cache_since) if self._cache and cache_key else None

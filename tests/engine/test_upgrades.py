@@ -34,8 +34,8 @@ def reworded(seav, sim, release):
 @pytest.fixture
 def identity_keys(monkeypatch):
     """Keys that a release adds to SEAV's identity."""
-    keys, build = {}, methods._BUILDERS["seav"]
-    monkeypatch.setitem(methods._BUILDERS, "seav", lambda s: replace(build(s), options=build(s).options | keys))
+    keys, build = {}, methods.build_seav
+    monkeypatch.setattr(methods, "build_seav", lambda s: replace(build(s), options=build(s).options | keys))
     return keys
 
 

@@ -1,4 +1,8 @@
 import gzip
+import socketserver
+import threading
+import time
+from contextlib import suppress
 
 import orjson
 import pytest
@@ -35,3 +39,20 @@ def test_a_compressed_reply_is_read_and_a_damaged_one_is_a_failure(seav, sim, cu
     sim.fault = lambda request: packed if request.kind == "search" else None
     seav.run([row()])
     assert seav.results()["tea"]["cause"] == cause
+
+
+def test_the_timeout_limits_a_reply_that_drips(seav):
+    class Drip(socketserver.BaseRequestHandler):
+        def handle(self):
+            with suppress(OSError):
+                self.request.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 1000\r\n\r\n")
+                for _ in range(300):
+                    self.request.sendall(b" ")
+                    time.sleep(0.01)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Drip) as server:
+        threading.Thread(target=server.serve_forever).start()
+        address = f"http://127.0.0.1:{server.server_address[1]}"
+        seav.run([row()], "--set", f"judge={{base_url: '{address}', timeout: 0.3}}")
+        server.shutdown()
+    assert seav.results()["tea"]["cause"] == "timeout"

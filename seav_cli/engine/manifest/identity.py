@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from seav_cli.calls.identity import deciding_options
 from seav_cli.calls.needs import is_screening
+from seav_cli.calls.traits import provider_of
 from seav_cli.config.presets import resolve
 from seav_cli.config.settings import Settings
 from seav_cli.core.hashing import digest
@@ -39,6 +40,6 @@ def method_identity(method: Method, settings: Settings, prompts: Mapping[str, st
     if method.search:
         search = resolve(method.search)
         tree["search"] = deciding_options(search)
-        if search.wire == "gemini":
-            tree["prompt"]["grounded_search"] = digest(prompts["grounded_search"])
+        if name := provider_of(search).own_prompt:
+            tree["prompt"][name] = digest(prompts[name])
     return flat(tree)

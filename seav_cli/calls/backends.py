@@ -1,3 +1,0 @@
-from seav_cli.calls.needs import build_backend
-
-__all__ = ["build_backend"]
