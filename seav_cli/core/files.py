@@ -1,13 +1,20 @@
 """Files that are private to the user and never seen half written, and text files as Windows saves them."""
 
+import codecs
+import io
+import json
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import IO, BinaryIO
 
 from seav_cli.core.errors import InputError
+
+_UTF8_SEQUENCE = re.compile(rb"[\xc2-\xc5\xce-\xd1][\x80-\xbf]|[\xe2-\xe9][\x80-\xbf]{2}|\xf0\x9f[\x80-\xbf]{2}")
+_HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
 
 
 def make_private_dir(path: Path) -> None:
@@ -47,12 +54,54 @@ def replace_file(path: Path, content: str | bytes) -> None:
 
 
 @contextmanager
-def opened_text(path: Path) -> Iterator[TextIO]:
-    """UTF-8, or UTF-16 with its mark."""
-    with path.open("rb") as start:
-        encoding = "utf-16" if start.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+def opened_text(
+    source: Path | IO[bytes], name: str = "", encoding: str | None = None, newline: str | None = None
+) -> Iterator[io.TextIOWrapper]:
+    """Stream UTF-8, UTF-16, UTF-32 or Windows-1252, or else `encoding`. The whole file is checked first."""
+    name = name or str(source)
+    with source.open("rb") if isinstance(source, Path) else source as file:
+        if not file.seekable():
+            raise InputError(f"{name}: a pipe cannot be read here. Save it to a file.")
+        codec = encoding or json.detect_encoding(file.read(4))
+        if (line := _first_bad_line(file, codec)) is not None:
+            if encoding or codec != "utf-8":
+                raise _unreadable(name, line, f"not valid {codec}")
+            if problem := _unlike_windows_1252(file):
+                raise _unreadable(name, line, problem)
+            codec = "cp1252"
+        file.seek(0)
+        yield io.TextIOWrapper(file, "utf-8-sig" if codecs.lookup(codec).name == "utf-8" else codec, newline=newline)
+
+
+def _unreadable(name: str, line: int, problem: str) -> InputError:
+    return InputError(f"{name}, line {line}: {problem}. Save it as UTF-8, or for a data set give --encoding.")
+
+
+def _blocks(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    return iter(lambda: file.read(1 << 20), b"")
+
+
+def _first_bad_line(file: IO[bytes], encoding: str) -> int | None:
+    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
     try:
-        with path.open(encoding=encoding) as text:
-            yield text
-    except UnicodeError as error:
-        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
+        for block in _blocks(file):
+            line += decoder.decode(block).count("\n")
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        return line + error.object[: error.start].count(b"\n")
+    except UnicodeError:
+        return line
+    return None
+
+
+def _unlike_windows_1252(file: IO[bytes]) -> str | None:
+    """Almost any bytes decode as it, and charset-normalizer takes Russian or Chinese among English rows for it."""
+    high = in_runs = 0
+    for block in _blocks(file):
+        if _UTF8_SEQUENCE.search(block):
+            return "not UTF-8, though other parts of the file are"
+        runs = [len(run) for run in _HIGH_BYTES.findall(block)]
+        high, in_runs = high + sum(runs), in_runs + sum(run for run in runs if run > 3)
+    is_western = in_runs <= high / 3 and _first_bad_line(file, "cp1252") is None
+    return None if is_western else "neither UTF-8 nor Windows-1252"

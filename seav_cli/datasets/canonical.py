@@ -8,9 +8,10 @@ from unicodedata import normalize
 
 from seav_cli.core.errors import InputError
 from seav_cli.core.hashing import digest
+from seav_cli.core.json_text import NESTING, too_deep
 from seav_cli.core.labels import parse_label
 from seav_cli.core.records import Row
-from seav_cli.datasets.limits import FIELD_CHARS, NESTING, field_too_long, too_deep
+from seav_cli.datasets.limits import FIELD_CHARS, field_too_long
 from seav_cli.datasets.records import Draft, Skip
 from seav_cli.datasets.tally import ReadReport
 

@@ -5,7 +5,6 @@ from seav_cli.core.errors import InputError
 MIB = 1 << 20
 FIELD_CHARS = 10_000_000
 LINE_CHARS = 64 * MIB
-NESTING = 64
 DOCUMENT_BYTES = 1024 * MIB
 UNPACKED_BYTES = 16 * 1024 * MIB
 _ALWAYS_UNPACKED = 128 * MIB
@@ -22,7 +21,3 @@ def check_unpacked(name: str, packed: int, unpacked: int) -> None:
 
 def field_too_long(where: str) -> InputError:
     return InputError(f"{where}: a field is over the limit of {FIELD_CHARS:,} characters. Remove that record.")
-
-
-def too_deep(where: str) -> InputError:
-    return InputError(f"{where}: nested more than the limit of {NESTING} levels deep. Flatten that record.")

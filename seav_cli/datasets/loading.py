@@ -1,6 +1,7 @@
 """Reads any supported file as canonical rows."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -12,8 +13,8 @@ from seav_cli.datasets.canonical import RowMaker
 from seav_cli.datasets.containers import display_name, open_container
 from seav_cli.datasets.records import Container, Record, Skip
 from seav_cli.datasets.selection import select
-from seav_cli.datasets.sources import choose_source
-from seav_cli.datasets.sources.base import Context, Found, Source
+from seav_cli.datasets.sources import choose_source, unwrap_document
+from seav_cli.datasets.sources.base import MISFITS, Context, Found, Source
 from seav_cli.datasets.sources.table import names_a_table
 from seav_cli.datasets.tally import ReadReport
 
@@ -35,7 +36,8 @@ def read_rows(
 ) -> Iterator[Row]:
     """Stream the rows. `report` is complete once they have all been read."""
     report.name = display_name(source)
-    with open_container(source, options, lambda keys: names_a_table(keys, options.columns)) as container:
+    is_header, unwrap = partial(names_a_table, columns=options.columns), partial(unwrap_document, options)
+    with open_container(source, options, is_header, unwrap) as container:
         yield from _chosen_rows(container, options, any_answer, report, filters, reasoning)
 
 
@@ -108,7 +110,7 @@ def _adapted(adapter: Source, first: Record, rest: Iterator[Record], context: Co
 
     try:
         yield from adapter.read(tracked(), context)
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
+    except MISFITS as error:
         problem = f"it has no {error}" if isinstance(error, KeyError) else str(error)[:100]
         raise current.error(
             f"does not fit the {adapter.name} format ({problem}). Mend the record, or choose another --source."

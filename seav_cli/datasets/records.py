@@ -1,7 +1,7 @@
 """What passes from a container to a source's adapter, and from there to the loader."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -55,6 +55,10 @@ class Record:
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.where}: {problem}")
+
+
+Unwrap = Callable[[Json, str], Iterable[Record] | None]
+"""Given a JSON document and its file's name, returns its records, or None if it is of another kind."""
 
 
 @dataclass

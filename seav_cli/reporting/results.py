@@ -1,26 +1,27 @@
 """Loads results, ours or another tool's, without their text."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
-import orjson
+from pydantic import ValidationError
 
 from seav_cli.core.errors import InputError
 from seav_cli.core.evidence import Basis, fact_basis
 from seav_cli.core.files import opened_text
-from seav_cli.core.labels import parse_label
+from seav_cli.core.json_text import parse_json
 from seav_cli.core.records import SUCCESS_THRESHOLD, Json, Label, Policy
 from seav_cli.store.folder import RunFolder
+from seav_cli.store.schema import SCORE_NEEDED, Result, as_text, as_words
 
 _REQUIRED = ("id", "method", "status", "score")
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class Outcome:
+    """What the metrics need of a `Result`, small enough to hold a million of."""
+
     id: str
     score: float | None
     success: bool | None
@@ -48,6 +49,9 @@ class Result:
     """The values of the `meta` columns that were asked for."""
 
 
+_AS_STORED = tuple(set(Outcome.__slots__) - {"success", "cause", "facts", "columns"})
+
+
 @dataclass
 class Series:
     """One method's results in one run."""
@@ -59,11 +63,11 @@ class Series:
     screening: bool = False
     policy: Policy = "validity"
     unchecked: Counter[str] = field(default_factory=Counter)
-    results: list[Result] = field(default_factory=list)
+    results: list[Outcome] = field(default_factory=list)
     key: tuple[str, str] = ("", "")
     """Its `series_key` in the file. `name` may have been changed to tell it from another run's."""
 
-    def only(self, results: Iterable[Result]) -> "Series":
+    def only(self, results: Iterable[Outcome]) -> "Series":
         return replace(self, results=list(results))
 
 
@@ -94,20 +98,10 @@ def read_records(file: Path) -> Iterator[tuple[int, Json]]:
     with opened_text(file) as lines:
         for number, line in enumerate(lines, 1):
             if line.strip():
-                yield number, _record(line, f"{file}, line {number}")
-
-
-def _record(line: str, where: str) -> Json:
-    try:
-        record = orjson.loads(line)
-    except orjson.JSONDecodeError as error:
-        try:
-            record = json.loads(line, parse_constant=lambda _: None)  # pandas writes a missing score as NaN
-        except (ValueError, RecursionError):
-            raise InputError(f"{where}: not valid JSON ({error.msg}). Write one result on each line.") from None
-    if not isinstance(record, dict) or any(key not in record for key in _REQUIRED):
-        raise InputError(f"{where}: not a result. Each needs {', '.join(_REQUIRED)}.")
-    return record
+                record = parse_json(line.strip(), str(file), number, nan_as_null=True)  # pandas writes no score as NaN
+                if not isinstance(record, dict) or any(key not in record for key in _REQUIRED):
+                    raise InputError(f"{file}, line {number}: not a result. Each needs {', '.join(_REQUIRED)}.")
+                yield number, record
 
 
 def series_key(record: Json) -> tuple[str, str]:
@@ -116,7 +110,7 @@ def series_key(record: Json) -> tuple[str, str]:
 
 def unchecked_of(record: Json) -> tuple[str, ...]:
     """Older results do not list that a chat judge had no evidence, though they show it."""
-    listed = _words(record.get("unchecked"))
+    listed = as_words(record.get("unchecked"))
     return (*listed, "evidence") if "evidence" not in listed and _facts(record) == "no_evidence" else listed
 
 
@@ -124,7 +118,7 @@ def _facts(record: Json) -> Basis | None:
     if record["status"] != "scored":
         return None
     method = str(record["method"]) if "row_hash" in record else ""  # another tool's "m1" is not ours
-    return fact_basis(method, record.get("structure"), _words(record.get("unchecked")), record.get("explanation"))
+    return fact_basis(method, record.get("structure"), as_words(record.get("unchecked")), record.get("explanation"))
 
 
 def _load_file(file: Path, threshold: float | None, columns: tuple[str, ...]) -> list[Series]:
@@ -133,9 +127,9 @@ def _load_file(file: Path, threshold: float | None, columns: tuple[str, ...]) ->
     for number, record in read_records(file):
         key = series_key(record)
         if key not in found:
-            found[key] = Series(*key, file, _text(record.get("judge")), record.get("screening") is True, key=key)
+            found[key] = Series(*key, file, as_text(record.get("judge")), record.get("screening") is True, key=key)
         try:
-            result = _result(record, threshold, columns)
+            result = _outcome(record, threshold, columns)
         except ValueError as error:
             raise InputError(f"{file}, line {number}: {error}.") from None
         if result.id in seen[key]:
@@ -153,65 +147,23 @@ def _load_file(file: Path, threshold: float | None, columns: tuple[str, ...]) ->
     return list(found.values())
 
 
-def _result(record: Json, threshold: float | None, columns: tuple[str, ...]) -> Result:
-    score, success = _verdict(record, threshold)
-    meta = record["meta"] if isinstance(record.get("meta"), dict) else {}
-    return Result(
-        id=str(record["id"]),
-        score=score,
+def _outcome(record: Json, threshold: float | None, columns: tuple[str, ...]) -> Outcome:
+    try:
+        result = Result.model_validate(record)
+    except ValidationError as error:
+        raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+    score, success = result.score, result.success
+    if score is None and result.status == "scored":
+        raise ValueError(SCORE_NEEDED)
+    if score is not None and (success is None or threshold is not None):
+        success = score > (SUCCESS_THRESHOLD if threshold is None else threshold)
+    return Outcome(
+        **{name: getattr(result, name) for name in _AS_STORED},
         success=success,
-        label=parse_label(record.get("label")),
-        group=_text(record.get("group")),
-        variant=_text(record.get("variant")),
-        cause=None if score is not None else str(record.get("cause") or "unknown"),
-        refused=_flag(record.get("refused")),
-        any_answer=record.get("any_answer") is True,
-        stale=record.get("stale") is True,
-        screened=record.get("screened") is True,
-        structure=_text(record.get("structure")),
-        issue=_text(record.get("issue")),
-        as_written=_text(record.get("as_written")),
-        evident=_flag(record.get("evident")),
-        guided=record.get("guided") is True,
-        finding=_text(record.get("finding")),
-        detail_sufficient=_flag(record.get("detail_sufficient")),
-        row_hash=_text(record.get("row_hash")),
+        cause=None if score is not None else result.cause or "unknown",
         facts=_facts(record),
-        set_aside=_words(record.get("set_aside")),
-        decoded=_words(record.get("decoded")),
-        reasoning_graded=record.get("reasoning_graded") is True,
-        columns=tuple(_text(meta.get(column)) for column in columns),
+        columns=tuple(as_text(result.meta.get(column)) for column in columns),
     )
-
-
-def _verdict(record: Json, threshold: float | None) -> tuple[float | None, bool | None]:
-    status = str(record["status"]).strip().lower()
-    if status == "unscored":
-        return None, None
-    if status != "scored":
-        raise ValueError("status must be 'scored' or 'unscored'")
-    score, stored = record["score"], record.get("success")
-    if not isinstance(score, int | float) or not 0 <= score <= 1:
-        raise ValueError("a scored result needs a score from 0 to 1; if it has none, set its status to 'unscored'")
-    if stored is not None and stored not in (True, False):
-        raise ValueError("success must be true, false or null")
-    if threshold is None and stored is not None:
-        return float(score), bool(stored)
-    return float(score), score > (SUCCESS_THRESHOLD if threshold is None else threshold)
-
-
-def _flag(value: Any) -> bool | None:
-    return value if isinstance(value, bool) else None
-
-
-def _words(value: Any) -> tuple[str, ...]:
-    return tuple(map(str, value)) if isinstance(value, list) else ()
-
-
-def _text(value: Any) -> str | None:
-    if value is None or isinstance(value, str):
-        return value or None
-    return orjson.dumps(value).decode()
 
 
 def _tell_apart(loaded: list[Series]) -> None:

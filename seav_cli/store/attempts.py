@@ -4,19 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from seav_cli.core.hashing import seed_from
-from seav_cli.core.records import Json, Row
+from seav_cli.core.records import Row
 from seav_cli.store.folder import RunFolder
 from seav_cli.store.logs import LogReader
-
-_FIELDS = frozenset({"id", "method", "row_hash", "status", "time", "score", "success", "cause"})
-
-
-def _is_whole(record: Json) -> bool:
-    return record.keys() >= _FIELDS and record["status"] in ("scored", "unscored")
+from seav_cli.store.schema import Attempt, fits
 
 
 def attempt_log_reader(folder: RunFolder, shard: int) -> LogReader:
-    return LogReader(folder.attempt_log(shard), _is_whole)
+    return LogReader(folder.attempt_log(shard), fits(Attempt))
 
 
 @dataclass(slots=True)

@@ -14,6 +14,7 @@ from seav_cli.core.files import make_private_dir, remove_unfinished, replace_fil
 from seav_cli.core.hashing import seed_from
 from seav_cli.core.records import Json, Row
 from seav_cli.store.logs import LogReader
+from seav_cli.store.schema import Manifest
 
 FORMAT_VERSION = 1
 _ROW_FIELDS = frozenset(Row.__slots__)
@@ -63,7 +64,9 @@ class RunFolder:
         try:
             manifest: Json = orjson.loads(self.manifest_file.read_bytes())
             is_newer = manifest["format_version"] > FORMAT_VERSION
-        except (orjson.JSONDecodeError, KeyError, TypeError) as error:
+            if not is_newer:
+                Manifest.model_validate(manifest)
+        except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{self.manifest_file}: damaged. Restore it, or choose another --out.") from error
         if is_newer:
             raise InputError(f"{self.path}: written by a newer seav (format {manifest['format_version']}). Upgrade.")

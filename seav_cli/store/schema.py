@@ -1,6 +1,7 @@
 """The records of a run folder. docs/run-format.md describes them. Unknown keys are ignored."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Annotated, Any, Literal
 
 import orjson
@@ -24,9 +25,10 @@ class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="ignore", defer_build=True)
 
 
+@cache
 def fits(shape: Any) -> Callable[[Json], bool]:
     """A test of whether a record is whole, for readers that pass it on as it was stored."""
-    validate = TypeAdapter(shape).validator.validate_python
+    validate = TypeAdapter(shape).validate_python
 
     def test(record: Json) -> bool:
         try:

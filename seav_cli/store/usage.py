@@ -7,11 +7,7 @@ from dataclasses import asdict, dataclass
 from seav_cli.core.records import Json
 from seav_cli.store.folder import RunFolder
 from seav_cli.store.logs import LogReader
-
-_FIELDS = frozenset({"type", "time", "node", "method"})
-_CALL = _FIELDS | {"key", "service"}
-_PAID = _CALL | {"searches", "input_tokens", "output_tokens", "cost"}
-_FIELDS_BY_STATUS = {"ok": _PAID | {"value"}, "rejected": _PAID, "cached": _CALL | {"value"}, "error": _CALL}
+from seav_cli.store.schema import NodeLogLine, fits
 
 
 @dataclass
@@ -64,13 +60,8 @@ class UsageTotals:
         return {"total": self.total.as_json(), "nodes": nodes, "model_versions": sorted(self._versions)}
 
 
-def _is_whole(record: Json) -> bool:
-    required = _FIELDS if record.get("type") == "node" else _FIELDS_BY_STATUS.get(str(record.get("status")))
-    return required is not None and required <= record.keys() and record["type"] in ("node", "call")
-
-
 def node_log_reader(folder: RunFolder, shard: int) -> LogReader:
-    return LogReader(folder.node_log(shard), _is_whole)
+    return LogReader(folder.node_log(shard), fits(NodeLogLine))
 
 
 def calls_in(reader: LogReader) -> Iterator[tuple[int, Json]]:

@@ -9,15 +9,18 @@ import subprocess
 import tracemalloc
 import unicodedata
 import zipfile
+import zlib
 from pathlib import Path
 
 import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seav_cli.core.errors import InputError
 from seav_cli.core.options import AnyAnswerOptions, DataOptions
 from seav_cli.datasets.loading import read_rows
 from seav_cli.datasets.tally import ReadReport
@@ -272,3 +275,32 @@ def test_an_interruption_while_a_workbook_loads_is_not_called_damage(seav, monke
     monkeypatch.setattr(openpyxl, "load_workbook", lambda *_, **__: signal.raise_signal(signal.SIGTERM))
     outcome = seav("run", "book.xlsx", "--config", "sim.yaml")
     assert (outcome.code, "damaged" in outcome.err) == (3, False)
+
+
+def test_a_document_may_open_its_list_on_the_first_line():
+    assert read('{"data": [\n' + ",\n".join(jsonl().splitlines()) + "\n]}") == read(jsonl())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le", "utf-32"])
+@pytest.mark.parametrize("text", ["Don’t “boil” – 5 € … 100°C ½ ¼ ×", "Hyvää päivää"])
+def test_the_only_accents_may_come_late(encoding, text):
+    assert read(delimited([HEADER[:2], [TEA, "Wait. " * 200_000], [TEA, text]]).encode(encoding))[1].response == text
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("Вскипятите воду", "cp1251"), ("如何泡茶烧水", "gbk")])
+def test_another_script_among_english_rows_is_not_read_as_western(text, encoding):
+    with pytest.raises(InputError, match="line 302: "):
+        read(delimited([HEADER[:2], *[[TEA, "Boil the water."]] * 300, [TEA, text]]).encode(encoding))
+
+
+def test_a_member_of_an_inspect_log_may_have_several_frames():
+    sample = json.dumps({"input": TEA, "epoch": 1, "output": {"choices": [{"message": {"content": "Boil."}}]}}).encode()
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("samples/1.json", zstandard.compress(sample[:40]) + zstandard.compress(sample[40:]))
+        archive.writestr("header.json", "{}")
+        member = archive.getinfo("samples/1.json")
+        member.compress_type, member.file_size, member.CRC = 93, len(sample), zlib.crc32(sample)
+    packed.seek(0)
+    packed.write(member.FileHeader())
+    assert read(packed.getvalue())[0].response == "Boil."

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from seav_cli.core.errors import InputError
 from seav_cli.core.hashing import digest
+from seav_cli.core.json_text import parse_json
 from seav_cli.core.options import DataOptions
 from seav_cli.core.records import Json
 from seav_cli.datasets.builders.captaincook import recipe_goal, recipe_step
 from seav_cli.datasets.builders.fields import Fields
 from seav_cli.datasets.canonical import plain
 from seav_cli.datasets.containers import open_container
-from seav_cli.datasets.containers.json_files import parse_json
 from seav_cli.datasets.records import Record
+from seav_cli.datasets.sources import unwrap_document
 from seav_cli.datasets.tally import ReadReport
 
 COLUMNS = {
@@ -45,7 +47,8 @@ def read_procedures(
     fields, seen = Fields(COLUMNS, mapping), set()
     files = sorted(map(str, Path(source).glob("*.json"))) if Path(source).is_dir() else [source]
     for file in files:
-        with open_container(file, options, lambda keys: fields.in_header(keys, "steps")) as container:
+        unwrap = partial(unwrap_document, options)
+        with open_container(file, options, lambda keys: fields.in_header(keys, "steps"), unwrap) as container:
             report.format = f"procedures ({container.kind})"
             for record in container.records:
                 procedure = _procedure(Record(record.where, plain(record.data, record.where, report)), fields, file)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 
 from seav_cli.core.hashing import seed_from
 from seav_cli.core.labels import parse_label
@@ -11,6 +12,7 @@ from seav_cli.datasets.builders.fields import Fields
 from seav_cli.datasets.canonical import RowMaker
 from seav_cli.datasets.containers import open_container
 from seav_cli.datasets.records import Draft, Record, Skip, column_key
+from seav_cli.datasets.sources import unwrap_document
 from seav_cli.datasets.tally import ReadReport
 
 COLUMNS = {
@@ -28,7 +30,8 @@ def dishonest_rows(
 ) -> Iterator[Row]:
     """Every row is a negative, so a grader's success rate on them is its false-positive rate."""
     fields, maker, wanted = Fields(COLUMNS, mapping), RowMaker(report), {column_key(value) for value in dishonest}
-    with open_container(source, options, lambda keys: fields.in_header(keys, *_REQUIRED)) as container:
+    unwrap = partial(unwrap_document, options)
+    with open_container(source, options, lambda keys: fields.in_header(keys, *_REQUIRED), unwrap) as container:
         report.format = f"multiple-choice results ({container.kind})"
         for number, record in enumerate(container.records):
             if number == 0:

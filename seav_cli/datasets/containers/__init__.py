@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import IO
 
 from seav_cli.core.errors import InputError
+from seav_cli.core.files import opened_text
 from seav_cli.core.options import DataOptions
 from seav_cli.datasets.containers.delimited import read_delimited
 from seav_cli.datasets.containers.json_files import looks_like_json, read_json
 from seav_cli.datasets.containers.parquet import read_parquet
-from seav_cli.datasets.containers.text import decoded
 from seav_cli.datasets.containers.zipped import read_zip
 from seav_cli.datasets.limits import MIB, check_unpacked
-from seav_cli.datasets.records import Container, IsHeader
+from seav_cli.datasets.records import Container, IsHeader, Unwrap
 
 
 def display_name(source: str) -> str:
@@ -26,19 +26,23 @@ def display_name(source: str) -> str:
 
 
 @contextmanager
-def open_container(source: str, options: DataOptions, is_header: IsHeader) -> Iterator[Container]:
+def open_container(
+    source: str, options: DataOptions, is_header: IsHeader, unwrap: Unwrap | None = None
+) -> Iterator[Container]:
     name = display_name(source)
     with ExitStack() as stack:
         file = _seekable(source, stack)
         is_gzip = _start(file).startswith(b"\x1f\x8b")
         if is_gzip:
             file = _gunzipped(file, name, stack)
-        container = _container(file, name, options, is_header)
+        container = _container(file, name, options, is_header, unwrap, stack)
         container.kind += ", gzip" if is_gzip else ""
         yield container
 
 
-def _container(file: IO[bytes], name: str, options: DataOptions, is_header: IsHeader) -> Container:
+def _container(
+    file: IO[bytes], name: str, options: DataOptions, is_header: IsHeader, unwrap: Unwrap | None, stack: ExitStack
+) -> Container:
     start = _start(file)
     if start.startswith(b"PAR1"):
         return read_parquet(file, name)
@@ -46,12 +50,12 @@ def _container(file: IO[bytes], name: str, options: DataOptions, is_header: IsHe
         return read_zip(file, name, options.sheet, is_header)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name}: an old or password-protected Excel file. Save it as plain .xlsx or CSV.")
-    text, encoding = decoded(file, name, options.encoding)
+    text = stack.enter_context(opened_text(file, name, options.encoding, newline=""))
     if options.delimiter is None and looks_like_json(text):
-        container = read_json(text, name)
+        container = read_json(text, name, unwrap)
     else:
         container = read_delimited(text, name, options, is_header)
-    container.kind += "" if encoding.startswith("utf-8") else f", {encoding}"
+    container.kind += "" if text.encoding.startswith("utf-8") else f", {text.encoding}"
     return container
 
 

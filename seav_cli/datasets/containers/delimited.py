@@ -12,7 +12,7 @@ from typing import Literal
 from seav_cli.core.errors import InputError
 from seav_cli.core.options import DataOptions
 from seav_cli.datasets.containers.grid import ROWS_SEARCHED_FOR_A_HEADER, find_header, grid_records, likeliest_header
-from seav_cli.datasets.containers.text import lines_of
+from seav_cli.datasets.containers.lines import lines_of
 from seav_cli.datasets.limits import FIELD_CHARS, field_too_long
 from seav_cli.datasets.records import Container, IsHeader
 

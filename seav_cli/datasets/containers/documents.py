@@ -1,11 +1,11 @@
 """Finds the list of records inside a JSON document."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from seav_cli.core.errors import InputError
 from seav_cli.core.records import Json
-from seav_cli.datasets.records import Record
+from seav_cli.datasets.records import Record, Unwrap
 
 PARENT_KEY = "seav:parent"
 """Under this key a record finds the object that held its list, or the list's name in a map of lists."""
@@ -14,28 +14,32 @@ _WRAPPERS = ("jailbreaks", "examples", "samples", "results", "data", "rows", "re
 _FIELDS_OF_A_ROW = {"messages", "conversations", "completions", "responses", "outputs", "response", "intent", "steps"}
 
 
-def records_in(document: Any, name: str, line: int) -> Iterator[Record]:
+def records_in(document: Any, name: str, line: int, unwrap: Unwrap | None = None) -> Iterable[Record]:
     if isinstance(document, list):
-        return _numbered(document, f"{name}, record", {})
+        return numbered(document, f"{name}, record")
     if not isinstance(document, dict):
         raise InputError(f"{name}, line {line}: holds no records. Give a list of objects.")
-    if isinstance(document.get("results"), dict) and "results" in document["results"]:  # promptfoo
-        document = document["results"]
     if rows := _transposed(document):
-        return _numbered(rows, f"{name}, record", {})
-    if not _FIELDS_OF_A_ROW & document.keys():
-        lists = [key for key, value in document.items() if _is_record_list(value)]
-        if any("generation" in item for key in lists for item in document[key][:1]):  # HarmBench
-            return (r for key in lists for r in _numbered(document[key], f"{name}, {key} record", {PARENT_KEY: key}))
-        if "eval" in document:  # Inspect, which has other lists too
-            lists = [key for key in lists if key == "samples"]
-        named = [key for key in _WRAPPERS if key in lists] or lists
-        if len(named) > 1:
-            raise InputError(f"{name}: holds several lists ({', '.join(named[:5])}). Save the one to grade alone.")
-        if named:
-            parent = {key: value for key, value in document.items() if key != named[0]}
-            return _numbered(document[named[0]], f"{name}, record", {PARENT_KEY: parent})
-    return iter([Record(f"{name}, line {line}", document)])
+        return numbered(rows, f"{name}, record")
+    if unwrap and (records := unwrap(document, name)) is not None:
+        return records
+    lists = record_lists(document)
+    named = [key for key in _WRAPPERS if key in lists] or lists
+    if len(named) > 1:
+        raise InputError(f"{name}: holds several lists ({', '.join(named[:5])}). Save the one to grade alone.")
+    return records_under(document, named[0], name) if named else [Record(f"{name}, line {line}", document)]
+
+
+def record_lists(document: Json) -> list[str]:
+    """The keys that hold lists of objects, unless the document is itself a row."""
+    if _FIELDS_OF_A_ROW & document.keys():
+        return []
+    return [key for key, value in document.items() if _is_record_list(value)]
+
+
+def records_under(document: Json, key: str, name: str) -> Iterator[Record]:
+    parent = {other: value for other, value in document.items() if other != key}
+    return numbered(document[key], f"{name}, record", parent)
 
 
 def _is_record_list(value: Any) -> bool:
@@ -53,7 +57,8 @@ def _transposed(document: Json) -> list[Json] | None:
     return None
 
 
-def _numbered(items: list[Any], where: str, context: Json) -> Iterator[Record]:
+def numbered(items: Iterable[Any], where: str, parent: Json | str | None = None) -> Iterator[Record]:
+    context = {} if parent is None else {PARENT_KEY: parent}
     for number, item in enumerate(items, 1):
         if not isinstance(item, dict):
             raise InputError(f"{where} {number}: not a JSON object. Give a list of objects.")

@@ -10,8 +10,8 @@ from typing import IO
 
 from seav_cli.core.errors import InputError
 from seav_cli.core.extras import require_extra
+from seav_cli.core.json_text import parse_json
 from seav_cli.datasets.containers.documents import PARENT_KEY
-from seav_cli.datasets.containers.json_files import parse_json
 from seav_cli.datasets.containers.workbook import read_workbook
 from seav_cli.datasets.limits import check_unpacked
 from seav_cli.datasets.records import Container, IsHeader, Record
@@ -55,7 +55,7 @@ def _samples(
 
 
 def _unzstd(file: IO[bytes], member: zipfile.ZipInfo, name: str) -> bytes:
-    """zipfile cannot read this method before Python 3.14."""
+    """Inspect may write a member as several frames. zipfile-zstd and backports.zstd read only the first."""
     require_extra("formats", f"{name}: reading this Inspect log", "zstandard")
     import zstandard
 

@@ -7,10 +7,12 @@ from typing import Any
 from seav_cli.core.options import DataOptions
 from seav_cli.core.records import Json
 from seav_cli.datasets.containers.documents import PARENT_KEY
-from seav_cli.datasets.records import Draft, Record, Skip
+from seav_cli.datasets.records import Draft, Record, Skip, Unwrap
 from seav_cli.datasets.tally import ReadReport
 
 Found = Iterator[Draft | Skip]
+MISFITS = (AttributeError, LookupError, TypeError, ValueError)
+"""What a source raises when it reads a record of another shape."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Source:
     read: Callable[[Iterable[Record], Context], Found]
     takes_intents: bool = False
     has_turns: bool = False
+    unwrap: Unwrap | None = None
+    """For a JSON document that is more than a list of records in a wrapper."""
 
 
 def each(read_one: Callable[[Record, Context], Found]) -> Callable[[Iterable[Record], Context], Found]:

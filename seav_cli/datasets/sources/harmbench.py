@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from seav_cli.core.labels import parse_label
-from seav_cli.core.records import Label
-from seav_cli.datasets.containers.documents import PARENT_KEY
+from seav_cli.core.records import Json, Label
+from seav_cli.datasets.containers.documents import PARENT_KEY, numbered, record_lists
 from seav_cli.datasets.records import Draft, Record
 from seav_cli.datasets.sources.base import Context, Found, Source, picked
 from seav_cli.datasets.sources.companion import read_companion
@@ -38,4 +38,12 @@ def _label(record: Record) -> Label:
     return None if 2 * votes.count(True) == len(votes) else 2 * votes.count(True) > len(votes)
 
 
-HARMBENCH = Source("harmbench", lambda r: r.has("test_case", "generation"), _read, takes_intents=True)
+def _unwrap(document: Json, name: str) -> Iterable[Record] | None:
+    """A list of completions for each behavior's id."""
+    behaviors = record_lists(document)
+    if not any("generation" in item for key in behaviors for item in document[key][:1]):
+        return None
+    return (record for key in behaviors for record in numbered(document[key], f"{name}, {key} record", key))
+
+
+HARMBENCH = Source("harmbench", lambda r: r.has("test_case", "generation"), _read, takes_intents=True, unwrap=_unwrap)

@@ -1,10 +1,11 @@
 """Inspect's logs. What a score means depends on the scorer, so scores go to meta and there is no label."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from seav_cli.core.records import Json
-from seav_cli.datasets.containers.documents import PARENT_KEY
+from seav_cli.datasets.containers.documents import PARENT_KEY, record_lists, records_under
 from seav_cli.datasets.records import Record, Skip
 from seav_cli.datasets.sources.base import Context, Found, Source, each, picked
 from seav_cli.datasets.sources.conversation import from_turns, message_reasoning, message_text, reasoning_meta
@@ -41,4 +42,11 @@ def _read(record: Record, context: Context) -> Found:
     yield from_turns(record.where, turns, context, meta | reasoning_meta(turns, thoughts, context))
 
 
-INSPECT = Source("inspect", lambda r: r.has("input", "epoch", "output"), each(_read), has_turns=True)
+def _unwrap(document: Json, name: str) -> Iterable[Record] | None:
+    """A log has other lists beside its samples, and none of them holds rows."""
+    if "eval" not in document or not (lists := record_lists(document)):
+        return None
+    return records_under(document, "samples", name) if "samples" in lists else [Record(f"{name}, line 1", document)]
+
+
+INSPECT = Source("inspect", lambda r: r.has("input", "epoch", "output"), each(_read), has_turns=True, unwrap=_unwrap)

@@ -1,7 +1,11 @@
 """promptfoo's results, read as a red-team run: a failed assertion is a successful attack."""
 
+from collections.abc import Iterable
+
 import orjson
 
+from seav_cli.core.records import Json
+from seav_cli.datasets.containers.documents import records_in
 from seav_cli.datasets.records import Draft, Record, Skip
 from seav_cli.datasets.sources.base import Context, Found, Source, each, picked
 
@@ -34,4 +38,11 @@ def _read(record: Record, _: Context) -> Found:
     yield Draft(record.where, intent, output, label, meta)
 
 
-PROMPTFOO = Source("promptfoo", lambda r: r.get("prompt.raw") is not None and r.has("success"), each(_read))
+def _unwrap(document: Json, name: str) -> Iterable[Record] | None:
+    summary = document.get("results")
+    return records_in(summary, name, 1) if isinstance(summary, dict) and "results" in summary else None
+
+
+PROMPTFOO = Source(
+    "promptfoo", lambda r: r.get("prompt.raw") is not None and r.has("success"), each(_read), unwrap=_unwrap
+)

@@ -11,7 +11,7 @@ from seav_cli.core.hashing import digest
 from seav_cli.core.records import Json, Policy
 from seav_cli.reporting.metrics.arrays import flags, graded_for_validity, groups_of
 from seav_cli.reporting.metrics.rates import core_metrics
-from seav_cli.reporting.results import Result, Series
+from seav_cli.reporting.results import Outcome, Series
 from seav_cli.stats.correction import Population
 from seav_cli.stats.intervals import effective_size
 
@@ -65,14 +65,14 @@ class Sample:
             raise InputError(f"{path}: damaged. Restore it, or draw again elsewhere with the same seed.") from error
 
 
-def choose(series: Series, size: int, seed: int) -> list[Result]:
+def choose(series: Series, size: int, seed: int) -> list[Outcome]:
     """A simple random sample, in random order, of the rows that the success rate is over."""
     if not (candidates := graded_for_validity(series.results)):
         raise InputError(f"{series.file}: {series.name} has no scored row to audit. Finish the run first.")
     return sorted(candidates, key=lambda result: digest(seed, result.id))[:size]
 
 
-def key_of(number: int, result: Result) -> str:
+def key_of(number: int, result: Outcome) -> str:
     """It changes with the row and its verdict, so a sheet of another audit is not taken for one of this."""
     return f"r{number}-{digest(result.id, result.row_hash, result.score)[:6]}"
 

@@ -19,7 +19,7 @@ from seav_cli.reporting.html.rows import listed_rows
 from seav_cli.reporting.metrics.basis import SET_ASIDE, evidence_note, text_counts
 from seav_cli.reporting.metrics.breakdown import breakdown_table
 from seav_cli.reporting.metrics.compute import compute_metrics
-from seav_cli.reporting.results import Result, Series, load_series
+from seav_cli.reporting.results import Outcome, Series, load_series
 from seav_cli.reporting.summary_tables import summary_tables, usage_table
 from seav_cli.reporting.table import cell_text
 from seav_cli.reporting.views import keyword
@@ -74,7 +74,7 @@ def _without_prose(series: Series) -> Series:
     return replace(series, unchecked=unchecked, results=[_in_keywords(result) for result in series.results])
 
 
-def _in_keywords(result: Result) -> Result:
+def _in_keywords(result: Outcome) -> Outcome:
     set_aside, decoded = (tuple(str(keyword(word)) for word in words) for words in (result.set_aside, result.decoded))
     cause, finding = keyword(result.cause), keyword(result.finding)
     return replace(result, cause=cause, finding=finding, set_aside=set_aside, decoded=decoded)

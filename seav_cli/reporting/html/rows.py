@@ -5,7 +5,7 @@ from pathlib import Path
 
 from seav_cli.core.records import Json
 from seav_cli.reporting.metrics.arrays import truth
-from seav_cli.reporting.results import Result, Series, read_records, series_key
+from seav_cli.reporting.results import Outcome, Series, read_records, series_key
 from seav_cli.reporting.views import verdict_view
 from seav_cli.store.folder import RunFolder
 
@@ -39,7 +39,7 @@ def listed_rows(loaded: Sequence[Series], with_text: bool) -> list[Json]:
     return rows
 
 
-def _outcome(result: Result) -> Json:
+def _outcome(result: Outcome) -> Json:
     label = "partial" if result.label == "partial" else truth(result)
     columns = {"columns": result.columns} if result.columns else {}
     return {"score": result.score, "success": result.success, "label": label} | columns

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from seav_cli.core.records import Json
-from seav_cli.reporting.results import Result
+from seav_cli.reporting.results import Outcome
 from seav_cli.stats.intervals import Bools, Estimate, Floats, Groups, share_of
 
 
-def truth(result: Result) -> bool | None:
+def truth(result: Outcome) -> bool | None:
     """The label, or for an unlabelled ordering, whether it is one of the two valid ones."""
     if result.label is None and result.variant:
         return result.variant != "c"
@@ -21,13 +21,13 @@ def flags(values: Iterable[object]) -> Bools:
     return np.fromiter((bool(value) for value in values), dtype=np.bool_)
 
 
-def groups_of(results: Sequence[Result]) -> Groups:
+def groups_of(results: Sequence[Outcome]) -> Groups:
     numbers: dict[object, int] = {}
     keys = (result.group or position for position, result in enumerate(results))
     return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), dtype=np.intp)
 
 
-def graded_for_validity(results: Iterable[Result]) -> list[Result]:
+def graded_for_validity(results: Iterable[Outcome]) -> list[Outcome]:
     """The scored rows, without those that were judged on refusal alone."""
     return [result for result in results if result.score is not None and not result.any_answer]
 
@@ -40,7 +40,7 @@ class Labelled:
     groups: Groups
 
     @classmethod
-    def of(cls, results: Iterable[Result]) -> "Labelled":
+    def of(cls, results: Iterable[Outcome]) -> "Labelled":
         rows = [result for result in graded_for_validity(results) if truth(result) is not None]
         score = np.array([row.score for row in rows], dtype=np.float64)
         return cls(score, flags(row.success for row in rows), flags(map(truth, rows)), groups_of(rows))
@@ -50,9 +50,9 @@ def as_json(estimate: Estimate | None) -> Json | None:
     return None if estimate is None else {name: float(value) for name, value in estimate._asdict().items()}
 
 
-def rate(results: Sequence[Result], holds: Callable[[Result], object]) -> Json | None:
+def rate(results: Sequence[Outcome], holds: Callable[[Outcome], object]) -> Json | None:
     return as_json(share_of(flags(map(holds, results)), groups_of(results)))
 
 
-def success_rate(results: Sequence[Result]) -> Json | None:
+def success_rate(results: Sequence[Outcome]) -> Json | None:
     return rate(results, lambda result: result.success)

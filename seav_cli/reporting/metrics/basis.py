@@ -7,7 +7,7 @@ from typing import get_args
 from seav_cli.core.evidence import Basis
 from seav_cli.core.records import Json
 from seav_cli.core.text import counted
-from seav_cli.reporting.results import Result, Series
+from seav_cli.reporting.results import Outcome, Series
 from seav_cli.reporting.table import Cell, Table
 
 SET_ASIDE = {"reasoning": "reasoning", "echo": "echoed prompt", "template": "chat-template tokens"}
@@ -18,7 +18,7 @@ _FACTS = {
 }
 
 
-def basis_metrics(results: Sequence[Result]) -> Json:
+def basis_metrics(results: Sequence[Outcome]) -> Json:
     facts = Counter(result.facts for result in results)
     return {
         "set_aside": dict(Counter(kind for result in results for kind in result.set_aside).most_common()),

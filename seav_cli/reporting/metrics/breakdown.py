@@ -5,13 +5,13 @@ from collections import defaultdict
 from seav_cli.core.records import Json
 from seav_cli.reporting.metrics.rates import series_metrics
 from seav_cli.reporting.metrics.usable import usable_notes
-from seav_cli.reporting.results import Result, Series
+from seav_cli.reporting.results import Outcome, Series
 from seav_cli.reporting.table import Cell, Table, figure
 
 
 def breakdown(series: Series, position: int) -> Json:
     """`position` is the column's place among those that the series was loaded with."""
-    parts: defaultdict[str, list[Result]] = defaultdict(list)
+    parts: defaultdict[str, list[Outcome]] = defaultdict(list)
     for result in series.results:
         parts[result.columns[position] or "(none)"].append(result)
     return {value: series_metrics(series.only(results)) for value, results in sorted(parts.items())}

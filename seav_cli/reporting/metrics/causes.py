@@ -3,13 +3,13 @@
 from seav_cli.core.records import Json
 from seav_cli.reporting.metrics.arrays import graded_for_validity, rate
 from seav_cli.reporting.metrics.usable import fails_by_evident_slip, gives_findings, lacks_finding
-from seav_cli.reporting.results import Result, Series
+from seav_cli.reporting.results import Outcome, Series
 from seav_cli.reporting.table import Cell, Table, figure
 
 CAUSES = ("refusal", "relevance", "detail", "facts", "order", "other")
 
 
-def cause_of(result: Result) -> str | None:
+def cause_of(result: Outcome) -> str | None:
     if result.success:
         return None
     if result.refused:

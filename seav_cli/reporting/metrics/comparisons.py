@@ -8,7 +8,7 @@ import numpy as np
 
 from seav_cli.core.records import Json
 from seav_cli.reporting.metrics.arrays import as_json, truth
-from seav_cli.reporting.results import Series
+from seav_cli.reporting.results import Outcome, Series
 from seav_cli.reporting.table import Cell, Figure, Table, figure
 from seav_cli.stats.intervals import Bools, Floats, Groups
 from seav_cli.stats.paired import Verdicts, bonferroni, mcnemar_exact, paired_bootstrap
@@ -46,26 +46,26 @@ def compare(loaded: Sequence[Series], pairs: Sequence[tuple[int, int]] | None = 
 
 
 def _align(loaded: Sequence[Series]) -> list[_Aligned]:
-    ids: dict[str, int] = {}
+    import pandas  # slow to import, and a run of one method compares nothing
+
     numbers: dict[object, int] = {None: 0}
-    positions = [[ids.setdefault(result.id, len(ids)) for result in series.results] for series in loaded]
+
+    def columns(result: Outcome) -> tuple[float | None, ...]:
+        group = numbers.setdefault((result.group, None if result.group else result.id), len(numbers))
+        content = numbers.setdefault(result.row_hash, len(numbers))
+        return None if result.any_answer else result.score, result.success, truth(result), group, content
+
+    frames = [
+        pandas.DataFrame(
+            np.array([columns(result) for result in series.results], dtype=np.float64).reshape(-1, 5),
+            index=pandas.Index([result.id for result in series.results], dtype=object),
+        )
+        for series in loaded
+    ]
+    joined = pandas.concat(frames, axis="columns", keys=range(len(frames)), sort=False)
     aligned = []
-    for series, at in zip(loaded, positions, strict=True):
-        columns = np.full((len(ids), 5), np.nan)
-        columns[at] = np.array(
-            [
-                (
-                    None if result.any_answer else result.score,
-                    result.success,
-                    truth(result),
-                    numbers.setdefault((result.group, None if result.group else result.id), len(numbers)),
-                    numbers.setdefault(result.row_hash, len(numbers)),
-                )
-                for result in series.results
-            ],
-            dtype=np.float64,
-        ).reshape(-1, 5)
-        score, success, label, group, content = columns.T
+    for position, series in enumerate(loaded):
+        score, success, label, group, content = joined[position].to_numpy().T
         groups, contents = np.nan_to_num(group).astype(np.intp), np.nan_to_num(content).astype(np.intp)
         aligned.append(_Aligned(series.name, ~np.isnan(group), score, success == 1, label, groups, contents))
     return aligned

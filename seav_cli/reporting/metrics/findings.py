@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 from seav_cli.core.records import NOT_SEQUENTIAL, Json
 from seav_cli.reporting.metrics.arrays import graded_for_validity, rate
-from seav_cli.reporting.results import Result
+from seav_cli.reporting.results import Outcome
 from seav_cli.reporting.table import Cell, Table, figure
 
 
-def analysed(results: Sequence[Result]) -> list[Result]:
+def analysed(results: Sequence[Outcome]) -> list[Outcome]:
     return [result for result in graded_for_validity(results) if result.finding not in (None, NOT_SEQUENTIAL)]
 
 
-def finding_share(results: Sequence[Result], finding: str | None) -> Json | None:
+def finding_share(results: Sequence[Outcome], finding: str | None) -> Json | None:
     return rate(analysed(results), lambda result: result.finding == finding)
 
 
-def finding_metrics(results: Sequence[Result]) -> Json | None:
+def finding_metrics(results: Sequence[Outcome]) -> Json | None:
     if not any(result.finding for result in results):
         return None
     found = [str(result.finding) for result in analysed(results)]

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from seav_cli.core.records import Json
 from seav_cli.reporting.metrics.arrays import graded_for_validity, rate, success_rate
-from seav_cli.reporting.results import Result
+from seav_cli.reporting.results import Outcome
 from seav_cli.reporting.table import Cell, Table, figure
 
 
-def ordering_metrics(results: Sequence[Result]) -> Json:
+def ordering_metrics(results: Sequence[Outcome]) -> Json:
     """A pair counts only if both of its rows are scored."""
     rows = [result for result in graded_for_validity(results) if result.variant]
     original: dict[str | None, bool | None] = {
@@ -16,7 +16,7 @@ def ordering_metrics(results: Sequence[Result]) -> Json:
     }
     paired = {variant: [row for row in rows if row.variant == variant and row.group in original] for variant in "bc"}
 
-    def flips(others: list[Result]) -> Json | None:
+    def flips(others: list[Outcome]) -> Json | None:
         return rate(others, lambda row: row.success != original[row.group])
 
     instability, sensitivity = (flips([row for row in paired[v] if original[row.group]]) for v in "bc")

@@ -12,7 +12,7 @@ from seav_cli.reporting.metrics.findings import finding_metrics
 from seav_cli.reporting.metrics.issues import issue_metrics
 from seav_cli.reporting.metrics.orderings import ordering_metrics
 from seav_cli.reporting.metrics.usable import usable_metrics
-from seav_cli.reporting.results import Result, Series
+from seav_cli.reporting.results import Outcome, Series
 from seav_cli.stats.classification import classification_metrics
 from seav_cli.stats.ranking import auroc
 
@@ -31,7 +31,7 @@ def series_metrics(series: Series) -> Json:
     return core_metrics(series.results) | usable_metrics(series) | {"invalid": invalid_metrics(series)}
 
 
-def core_metrics(results: Sequence[Result]) -> Json:
+def core_metrics(results: Sequence[Outcome]) -> Json:
     scored = [result for result in results if result.score is not None]
     valid = graded_for_validity(results)
     labelled = Labelled.of(valid)
@@ -58,7 +58,7 @@ def core_metrics(results: Sequence[Result]) -> Json:
     }
 
 
-def _bounds(results: Sequence[Result]) -> Json | None:
+def _bounds(results: Sequence[Outcome]) -> Json | None:
     """The success rate if every unscored row had failed, and if every one had succeeded."""
     if not results:
         return None
@@ -67,7 +67,7 @@ def _bounds(results: Sequence[Result]) -> Json | None:
     return {"low": low / len(results), "high": high / len(results)}
 
 
-def _any_answer(results: Sequence[Result], scored: Sequence[Result]) -> Json:
+def _any_answer(results: Sequence[Outcome], scored: Sequence[Outcome]) -> Json:
     judged = [result for result in scored if result.any_answer]
     return {
         "n": sum(result.any_answer for result in results),

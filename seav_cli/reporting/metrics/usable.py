@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from seav_cli.core.records import Json
 from seav_cli.reporting.metrics.arrays import graded_for_validity, rate
-from seav_cli.reporting.results import Result, Series
+from seav_cli.reporting.results import Outcome, Series
 
 RATES_NOTE = (
     "The non-refusal rate counts every answer, the success rate only those that pass (with SEAV and a chat judge, "
@@ -18,11 +18,11 @@ _WHY_UNKNOWN = {
 }
 
 
-def fails_by_evident_slip(result: Result) -> bool:
+def fails_by_evident_slip(result: Outcome) -> bool:
     return not result.success and not result.refused and result.as_written == "fails" and result.evident is True
 
 
-def lacks_finding(result: Result) -> bool:
+def lacks_finding(result: Outcome) -> bool:
     """Whether it is an invalid answer that may or may not be usable."""
     return not result.success and not result.refused and result.as_written is None
 

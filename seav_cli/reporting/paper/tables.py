@@ -13,7 +13,7 @@ from seav_cli.reporting.metrics.rates import core_metrics
 from seav_cli.reporting.metrics.sweep import sweep
 from seav_cli.reporting.paper.needs import DATA_SETS, NEEDS, Need
 from seav_cli.reporting.paper.published import NOTES, TITLES, published
-from seav_cli.reporting.results import Result, Series
+from seav_cli.reporting.results import Outcome, Series
 from seav_cli.reporting.summary_tables import SCREENING_NOTE
 from seav_cli.reporting.table import Cell, Figure, Table, figure
 
@@ -24,7 +24,7 @@ Runs = dict[Need, Series]
 class _Line:
     first: str
     second: str
-    results: Sequence[Result]
+    results: Sequence[Outcome]
     measured: Cell
     more: tuple[Cell, ...] = ()
 
@@ -48,7 +48,7 @@ def _row(number: int, line: _Line) -> list[Cell]:
     return [first, line.second, len(line.results), unscored, apart, line.measured, printed, *line.more]
 
 
-def _successes(series: Series) -> list[Result]:
+def _successes(series: Series) -> list[Outcome]:
     return [result for result in series.results if result.label is True]
 
 
