@@ -98,10 +98,16 @@ def _first_bad_line(file: IO[bytes], encoding: str) -> int | None:
 def _unlike_windows_1252(file: IO[bytes]) -> str | None:
     """Almost any bytes decode as it, and charset-normalizer takes Russian or Chinese among English rows for it."""
     high = in_runs = 0
+    sample = b""
     for block in _blocks(file):
         if _UTF8_SEQUENCE.search(block):
             return "not UTF-8, though other parts of the file are"
         runs = [len(run) for run in _HIGH_BYTES.findall(block)]
         high, in_runs = high + sum(runs), in_runs + sum(run for run in runs if run > 3)
-    is_western = in_runs <= high / 3 and _first_bad_line(file, "cp1252") is None
-    return None if is_western else "neither UTF-8 nor Windows-1252"
+        sample = sample or (block if runs else b"")
+    if in_runs <= high / 3 and _first_bad_line(file, "cp1252") is None:
+        return None
+    import charset_normalizer
+
+    guess = charset_normalizer.from_bytes(sample).best()
+    return "neither UTF-8 nor Windows-1252" + (f"; it may be {guess.encoding}" if guess else "")
