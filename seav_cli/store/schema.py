@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
 import orjson
 from pydantic import (
@@ -16,6 +16,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from seav_cli.core.labels import parse_label
 from seav_cli.core.records import Json, Label, Policy
@@ -28,7 +29,7 @@ class _Record(BaseModel):
 @cache
 def fits(shape: Any) -> Callable[[Json], bool]:
     """A test of whether a record is whole, for readers that pass it on as it was stored."""
-    validate = TypeAdapter(shape).validate_python
+    validate = TypeAdapter(shape).validator.validate_python
 
     def test(record: Json) -> bool:
         try:
@@ -76,7 +77,9 @@ class Attempt(_Record):
     identity_hash: str | None = None
 
 
-class _Logged(_Record):
+class _Logged(TypedDict):
+    """A line of a node log. There are many, and pydantic checks a typed dict faster than it builds a model."""
+
     time: StrictFloat
     method: str
     node: str
@@ -90,7 +93,7 @@ class _Call(_Logged):
     type: Literal["call"]
     key: str
     service: str
-    charged: StrictFloat | None = None
+    charged: NotRequired[StrictFloat | None]
 
 
 class _PaidCall(_Call):
