@@ -1,7 +1,8 @@
 """The records of a run folder. docs/run-format.md describes them. Unknown keys are ignored."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from functools import cache
+from typing import Annotated, Any, Literal, NotRequired
 
 import orjson
 from pydantic import (
@@ -15,6 +16,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from seav_cli.core.labels import parse_label
 from seav_cli.core.records import Json, Label, Policy
@@ -24,6 +26,7 @@ class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="ignore", defer_build=True)
 
 
+@cache
 def fits(shape: Any) -> Callable[[Json], bool]:
     """A test of whether a record is whole, for readers that pass it on as it was stored."""
     validate = TypeAdapter(shape).validator.validate_python
@@ -74,7 +77,9 @@ class Attempt(_Record):
     identity_hash: str | None = None
 
 
-class _Logged(_Record):
+class _Logged(TypedDict):
+    """A line of a node log. There are many, and pydantic checks a typed dict faster than it builds a model."""
+
     time: StrictFloat
     method: str
     node: str
@@ -88,7 +93,7 @@ class _Call(_Logged):
     type: Literal["call"]
     key: str
     service: str
-    charged: StrictFloat | None = None
+    charged: NotRequired[StrictFloat | None]
 
 
 class _PaidCall(_Call):
