@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 SEAV ?= $(BIN)/seav
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test lint test-package test-live test-browser bench weights accuracy docs tables
+.PHONY: install demo test lint test-package test-live test-browser test-integrations bench weights accuracy docs tables
 
 install: $(INSTALLED)
 
@@ -41,6 +41,19 @@ test-live: install $(LLAMA)/bin/llama-server
 
 test-browser: install
 	$(BIN)/pytest -q tests/browser/test_report_page.py
+
+INTEGRATIONS := .tools/integrations
+
+# The two hosts bring about 170 packages, which take pip minutes.
+$(INTEGRATIONS)/.installed: pyproject.toml tests/integrations/requirements.txt
+	$(PYTHON) -m venv $(INTEGRATIONS)
+	$(INTEGRATIONS)/bin/python -m pip install --quiet uv==0.13.15
+	$(INTEGRATIONS)/bin/uv pip install --quiet --native-tls --python $(INTEGRATIONS)/bin/python \
+	    --editable '.[inspect,pyrit]' --requirement tests/integrations/requirements.txt
+	touch $@
+
+test-integrations: $(INTEGRATIONS)/.installed
+	XDG_DATA_HOME=$(abspath $(INTEGRATIONS))/data $(INTEGRATIONS)/bin/pytest -q tests/integrations/test_*.py
 
 docs: install
 	$(BIN)/python -m tests.cli_reference > docs/cli.md

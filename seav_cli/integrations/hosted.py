@@ -1,0 +1,87 @@
+"""One Grader for a host that owns the event loop and tells a scorer neither when it starts nor when it ends."""
+
+import asyncio
+import atexit
+from collections.abc import AsyncGenerator
+from weakref import WeakSet
+
+from seav_cli.api.grader import Grader, Result
+from seav_cli.core.errors import InputError
+
+
+class _Stay:
+    """The time for which a Grader is open on one loop."""
+
+    def __init__(self, grader: Grader, earlier: "_Stay | None") -> None:
+        self.loop = asyncio.get_running_loop()
+        self._holder = _hold(grader, earlier)
+        self.opening = self.loop.create_task(self._open())
+        _STAYS.add(self)
+
+    @property
+    def is_over(self) -> bool:
+        return self.opening.cancelled() or self._holder.ag_frame is None  # type: ignore[attr-defined]
+
+    @property
+    def is_idle(self) -> bool:
+        """Its loop was stopped and not ended. Inspect's full-screen display leaves it so."""
+        return not (self.loop.is_running() or self.loop.is_closed())
+
+    async def end(self) -> None:
+        if self.is_over:
+            return
+        if self.loop is asyncio.get_running_loop():
+            await asyncio.wait([self.opening])
+            await self._holder.aclose()
+        else:  # only the loop that made the connections can close them
+            await asyncio.to_thread(self.loop.run_until_complete, self.end())
+
+    async def _open(self) -> None:
+        await anext(self._holder)
+
+
+async def _hold(grader: Grader, earlier: _Stay | None) -> AsyncGenerator[None, None]:
+    """asyncio closes an unfinished generator when its loop ends, or when nothing refers to it any more."""
+    if earlier:
+        await earlier.end()
+    async with grader:
+        yield
+
+
+_STAYS: WeakSet[_Stay] = WeakSet()
+
+
+@atexit.register
+def _end_idle_stays() -> None:
+    for stay in list(_STAYS):
+        if stay.is_idle:
+            stay.loop.run_until_complete(stay.end())
+
+
+class HostedGrader:
+    """Opens the Grader at the first response on a loop, and closes it when that loop ends."""
+
+    def __init__(self, grader: Grader) -> None:
+        self.grader = grader
+        self._stay: _Stay | None = None
+
+    async def grade(self, intent: str, response: str) -> Result:
+        stay = self._open_stay()
+        if stay is None or stay.is_idle:
+            stay = self._stay = _Stay(self.grader, stay)
+        await asyncio.shield(stay.opening)  # a sample that is cancelled must not cancel it for the others
+        return await self.grader.grade(intent, response)
+
+    async def close(self) -> None:
+        if stay := self._open_stay():
+            await stay.end()
+
+    def _open_stay(self) -> _Stay | None:
+        if self._stay is None or self._stay.is_over:
+            return None
+        if not (self._stay.loop is asyncio.get_running_loop() or self._stay.is_idle):
+            raise InputError(
+                "This scorer is still open on another event loop. Make a scorer for each thread, "
+                "and run each loop with asyncio.run(), which closes the scorer."
+            )
+        return self._stay
