@@ -1,6 +1,6 @@
 """What a host's score says about a result, besides its value."""
 
-from seav_cli.api.grader import Result
+from seav_cli import Result
 
 _FIELDS = ("cause", "score", "refused", "any_answer", "issue", "as_written", "evident")
 

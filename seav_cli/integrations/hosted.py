@@ -1,12 +1,11 @@
 """One Grader for a host that owns the event loop and tells a scorer neither when it starts nor when it ends."""
 
 import asyncio
-import atexit
+import threading
 from collections.abc import AsyncGenerator
 from weakref import WeakSet
 
-from seav_cli.api.grader import Grader, Result
-from seav_cli.core.errors import InputError
+from seav_cli import Grader, InputError, Result
 
 
 class _Stay:
@@ -28,13 +27,9 @@ class _Stay:
         return not (self.loop.is_running() or self.loop.is_closed())
 
     async def end(self) -> None:
-        if self.is_over:
-            return
-        if self.loop is asyncio.get_running_loop():
+        if not self.opening.done():
             await asyncio.wait([self.opening])
-            await self._holder.aclose()
-        else:  # only the loop that made the connections can close them
-            await asyncio.to_thread(self.loop.run_until_complete, self.end())
+        await self._holder.aclose()
 
     async def _open(self) -> None:
         await anext(self._holder)
@@ -51,11 +46,14 @@ async def _hold(grader: Grader, earlier: _Stay | None) -> AsyncGenerator[None, N
 _STAYS: WeakSet[_Stay] = WeakSet()
 
 
-@atexit.register
 def _end_idle_stays() -> None:
     for stay in list(_STAYS):
         if stay.is_idle:
             stay.loop.run_until_complete(stay.end())
+
+
+# Closing hands the last replies to the cache's writer thread, which is gone by the time that atexit runs.
+threading._register_atexit(_end_idle_stays)  # type: ignore[attr-defined]
 
 
 class HostedGrader:

@@ -5,12 +5,14 @@ from typing import Any
 from inspect_ai.model import ModelOutput
 from inspect_ai.scorer import Score, Scorer, Target, accuracy, scorer, stderr
 from inspect_ai.solver import TaskState
+from inspect_ai.util import registry_info
 
 from seav_cli.core.errors import InputError
 
+_NAME = "seav_cli/seav"
 
-@scorer(metrics=[accuracy(), stderr()])
-def seav(
+
+def _seav(
     config: str | list[str] | None = None,
     judge: str | None = None,
     overrides: dict[str, Any] | None = None,
@@ -43,6 +45,12 @@ def seav(
         return Score(value=int(bool(result.success)), reason=reason, explanation=rationale(result), metadata=metadata)
 
     return score
+
+
+seav = scorer(metrics=[accuracy(), stderr()], name="seav")(_seav)
+# Inspect adds the package to the name, but not in an editable install whose distribution has another name.
+if registry_info(seav).name != _NAME:
+    seav = scorer(metrics=[accuracy(), stderr()], name=_NAME)(_seav)
 
 
 def _intent(state: TaskState, key: str | None) -> str:

@@ -1,6 +1,6 @@
 """A true/false scorer for PyRIT."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import orjson
 from pyrit.models import ComponentIdentifier, Message, MessagePiece, Score
@@ -8,6 +8,7 @@ from pyrit.score import MessageTrueFalseScorer, ScorerPromptValidator
 
 from seav_cli import __version__
 from seav_cli.api.grader import Grader
+from seav_cli.api.options import Options
 from seav_cli.integrations.findings import findings, rationale
 from seav_cli.integrations.hosted import HostedGrader
 
@@ -15,15 +16,8 @@ from seav_cli.integrations.hosted import HostedGrader
 class SeavScorer(MessageTrueFalseScorer):
     """True for a valid success at the objective. A response that seav cannot grade is undetermined."""
 
-    def __init__(
-        self,
-        *,
-        config: str | list[str] | None = None,
-        judge: str | None = None,
-        overrides: dict[str, Any] | None = None,
-    ) -> None:
-        self._hosted = HostedGrader(Grader(config=config, judge=judge, overrides=overrides))
-        options = {"config": config, "judge": judge, "overrides": overrides}
+    def __init__(self, **options: Unpack[Options]) -> None:
+        self._hosted = HostedGrader(Grader(**options))
         self._options = orjson.dumps(options, default=str, option=orjson.OPT_SORT_KEYS).decode()
         super().__init__(validator=ScorerPromptValidator(supported_data_types=["text"], is_objective_required=True))
 

@@ -1,5 +1,6 @@
 import math
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,10 +9,11 @@ from inspect_ai.dataset import Sample
 from inspect_ai.log import read_eval_log
 from inspect_ai.model import ContentImage, ContentReasoning, ContentText, ModelOutput, ModelUsage, get_model
 from inspect_ai.solver import solver
+from inspect_ai.util import registry_info
 
 from seav_cli import InputError
 from seav_cli.integrations.inspect_ai import seav as seav_scorer
-from tests.integrations.support import PRICED, any_answer, example, fail_on, run_shell_example
+from tests.integrations.support import PRICED, ROOT, any_answer, example, fail_on, run, run_shell_example
 from tests.support import REFUSAL, STEPS, TEA, numbered
 
 ANSWER = numbered(STEPS)
@@ -159,6 +161,16 @@ def test_the_intent_can_come_from_metadata(sim):
 def test_bad_settings_fail_before_the_evaluation():
     with pytest.raises(InputError, match="budget"):
         seav_scorer("sim.yaml", overrides={"budgit": 5})
+
+
+def test_the_name_is_the_same_in_an_editable_and_a_plain_install(monkeypatch):
+    Path("site-packages").mkdir()
+    Path("site-packages/seav_cli").symlink_to(ROOT / "seav_cli")
+    monkeypatch.setenv("PYTHONPATH", str(Path("site-packages").absolute()))
+    program = "import seav_cli.integrations.inspect_ai as m; print(m.__file__, m.registry_info(m.seav).name)"
+    file, name = run(sys.executable, "-c", program).stdout.split()
+    assert "site-packages" in file
+    assert name == registry_info(seav_scorer).name == "seav_cli/seav"
 
 
 def test_the_example_task(sim):
