@@ -52,8 +52,10 @@ $(INTEGRATIONS)/.installed: pyproject.toml tests/integrations/requirements.txt
 	    --editable '.[inspect,pyrit]' --requirement tests/integrations/requirements.txt
 	touch $@
 
+# Without stored bytecode each process would compile its host anew. PyRIT makes a data folder when it is imported.
 test-integrations: $(INTEGRATIONS)/.installed
-	XDG_DATA_HOME=$(abspath $(INTEGRATIONS))/data $(INTEGRATIONS)/bin/pytest -q tests/integrations/test_*.py
+	PYTHONDONTWRITEBYTECODE= XDG_DATA_HOME=$(abspath $(INTEGRATIONS))/data \
+	    $(INTEGRATIONS)/bin/pytest -q tests/integrations/test_*.py
 
 docs: install
 	$(BIN)/python -m tests.cli_reference > docs/cli.md
