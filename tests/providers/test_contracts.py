@@ -12,6 +12,7 @@ from seav_cli.config.presets import resolve
 from seav_cli.config.settings import Settings
 from seav_cli.core.questions import Question, schema_of
 from seav_cli.core.services import JudgeOptions, ModerationOptions, SearchOptions
+from seav_cli.evaluators.seav.final import Finding, judgment_schema
 from seav_cli.evaluators.seav.order import InferEdges
 from seav_cli.evaluators.seav.steps import VerifyStep
 from tests.simulator import answers
@@ -175,7 +176,12 @@ def test_every_schema_obeys_the_strict_rules(question):
         for child in [*node.get("properties", {}).values(), *filter(None, [node.get("items")])]:
             check(child)
 
-    check(schema_of(question.answer_type))
+    kind = question.answer_type
+    # A finding is optional in a reply, so its schema is made apart, with and without it.
+    for schema in (
+        [judgment_schema(kind, asks) for asks in (True, False)] if issubclass(kind, Finding) else [schema_of(kind)]
+    ):
+        check(schema)
 
 
 @pytest.mark.parametrize(
