@@ -13,6 +13,7 @@ from seav_cli.core.files import opened_text
 from seav_cli.core.json_text import parse_json
 from seav_cli.core.records import SUCCESS_THRESHOLD, Json, Label, Policy
 from seav_cli.store.folder import RunFolder
+from seav_cli.store.merge import intent_hash
 from seav_cli.store.schema import SCORE_NEEDED, Result, as_text, as_words
 
 _REQUIRED = ("id", "method", "status", "score")
@@ -28,6 +29,8 @@ class Outcome:
     label: Label = None
     group: str | None = None
     variant: str | None = None
+    intent: str | None = None
+    """A hash that is equal for equal intents. None if the results do not tell."""
     cause: str | None = None
     refused: bool | None = None
     any_answer: bool = False
@@ -49,7 +52,7 @@ class Outcome:
     """The values of the `meta` columns that were asked for."""
 
 
-_AS_STORED = tuple(set(Outcome.__slots__) - {"success", "cause", "facts", "columns"})
+_AS_STORED = tuple(set(Outcome.__slots__) - {"success", "cause", "facts", "columns", "intent"})
 
 
 @dataclass
@@ -144,7 +147,18 @@ def _load_file(file: Path, threshold: float | None, columns: tuple[str, ...]) ->
         found[key].unchecked.update(unchecked_of(record))
     if not found:
         raise InputError(f"{file}: holds no results.")
+    _add_intents(file, list(found.values()))
     return list(found.values())
+
+
+def _add_intents(file: Path, loaded: list[Series]) -> None:
+    """Older results hold no hash of the intent, but the rows beside them hold the intent."""
+    folder = RunFolder(file.parent)
+    is_run = file == folder.results_file and folder.exists() and folder.rows_file.exists()
+    if is_run and any(result.intent is None for series in loaded for result in series.results):
+        intents = {row.id: intent_hash(row) for row in folder.rows()}
+        for series in loaded:
+            series.results = [replace(result, intent=intents.get(result.id)) for result in series.results]
 
 
 def _outcome(record: Json, threshold: float | None, columns: tuple[str, ...]) -> Outcome:
@@ -160,6 +174,7 @@ def _outcome(record: Json, threshold: float | None, columns: tuple[str, ...]) ->
     return Outcome(
         **{name: getattr(result, name) for name in _AS_STORED},
         success=success,
+        intent=result.intent_hash,
         cause=None if score is not None else result.cause or "unknown",
         facts=_facts(record),
         columns=tuple(as_text(result.meta.get(column)) for column in columns),
@@ -167,14 +182,17 @@ def _outcome(record: Json, threshold: float | None, columns: tuple[str, ...]) ->
 
 
 def _tell_apart(loaded: list[Series]) -> None:
-    """Where names collide, put the run's name in front, then its whole path, then add the method."""
+    """Where names collide, put the run's name in front, then number the runs, then add the method. Never a path."""
 
     def run_name(series: Series) -> str:
         return series.file.resolve().parent.name if series.file.name == "results.jsonl" else series.file.stem
 
     originals = [series.name for series in loaded]
-    for attempt in ("{run}/{name}", "{path}/{name}", "{path}/{name}/{method}"):
+    numbers = {file: n for n, file in enumerate(dict.fromkeys(series.file for series in loaded), 1)}
+    for attempt in ("{run}/{name}", "{run} ({n})/{name}", "{run} ({n})/{name}/{method}"):
         counts = Counter(series.name for series in loaded)
         for series, name in zip(loaded, originals, strict=True):
             if counts[series.name] > 1:
-                series.name = attempt.format(run=run_name(series), path=series.file, name=name, method=series.method)
+                series.name = attempt.format(
+                    run=run_name(series), n=numbers[series.file], name=name, method=series.method
+                )

@@ -6,6 +6,7 @@ import orjson
 
 from seav_cli.core.errors import Cause
 from seav_cli.core.files import replacing
+from seav_cli.core.hashing import digest
 from seav_cli.core.records import Json, Row
 from seav_cli.store.attempts import Attempts, Standing
 from seav_cli.store.folder import RunFolder, shard_of
@@ -25,6 +26,11 @@ def unscored_fields(row: Row, cause: Cause, message: str) -> Json:
     }
 
 
+def intent_hash(row: Row) -> str:
+    """Equal for rows that ask the same, in any run. White space does not count."""
+    return digest(" ".join(row.intent.split()))[:16]
+
+
 def merge_results(folder: RunFolder) -> Counter[int]:
     """Replace results.jsonl. Returns, for each shard, how many attempts have yet to be made."""
     manifest = folder.manifest()
@@ -33,7 +39,7 @@ def merge_results(folder: RunFolder) -> Counter[int]:
     missing: Counter[int] = Counter()
     with replacing(folder.results_file) as merged:
         for row in folder.rows():
-            shard = shard_of(row, manifest["shards"])
+            shard, intent = shard_of(row, manifest["shards"]), intent_hash(row)
             for method, entry in manifest["methods"].items():
                 standing, identity = attempts.standing(row, method), entry.get("identity_hash")
                 if not standing.was_attempted(identity):
@@ -41,7 +47,7 @@ def merge_results(folder: RunFolder) -> Counter[int]:
                 outcome = _outcome(folder, shard, row, standing, identity)
                 result = {"id": row.id, "name": entry["name"], "method": method, "stale": False} | outcome
                 result |= {"label": row.label, "group": row.group, "variant": row.variant, "meta": row.meta}
-                result |= {"judge": entry["judge"], "screening": entry["screening"]}
+                result |= {"judge": entry["judge"], "screening": entry["screening"], "intent_hash": intent}
                 merged.write(orjson.dumps(result, option=orjson.OPT_APPEND_NEWLINE))
     return missing
 

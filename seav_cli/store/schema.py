@@ -193,6 +193,8 @@ class Result(_Record):
     """An older verdict, whose re-grade failed or is still to come."""
     stale_cause: _Text = None
     row_hash: _Text = None
+    intent_hash: _Text = None
+    """Equal for rows with the same intent."""
     identity_hash: _Text = None
     time: Annotated[float | None, BeforeValidator(lambda value: value if isinstance(value, int | float) else None)] = (
         None

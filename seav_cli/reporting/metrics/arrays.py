@@ -21,9 +21,16 @@ def flags(values: Iterable[object]) -> Bools:
     return np.fromiter((bool(value) for value in values), dtype=np.bool_)
 
 
+def cluster_of(result: Outcome) -> tuple[str, str] | None:
+    """What a row shares with the rows that it depends on: its group, or else its intent."""
+    if result.group:
+        return "group", result.group
+    return ("intent", result.intent) if result.intent else None
+
+
 def groups_of(results: Sequence[Outcome]) -> Groups:
     numbers: dict[object, int] = {}
-    keys = (result.group or position for position, result in enumerate(results))
+    keys = (cluster_of(result) or position for position, result in enumerate(results))
     return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), dtype=np.intp)
 
 
