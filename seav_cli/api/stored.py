@@ -83,10 +83,12 @@ def load(path: Location) -> Run:
 def metrics(
     runs: Sequence[Path], threshold: float | None = None, by: tuple[str, ...] = (), sweep: bool = False
 ) -> Json:
+    from seav_cli.reporting.metrics.columns import columns_for
     from seav_cli.reporting.metrics.compute import compute_metrics
     from seav_cli.reporting.results import load_series
 
-    return compute_metrics(load_series(runs, threshold, by), by, sweep)
+    columns = columns_for(runs, by)
+    return compute_metrics(load_series(runs, threshold, columns), by, sweep, columns)
 
 
 def write_report(runs: Sequence[Path], out: Path, by: tuple[str, ...], with_text: bool) -> None:
@@ -117,6 +119,7 @@ def merge(run: Path) -> tuple[Json, list[int]]:
 def merge_run(folder: RunFolder) -> tuple[list["Series"], Json, Counter[int]]:
     """Write results.jsonl, metrics.json and tables/. The caller holds the lock on the shared files."""
     from seav_cli.reporting.formats import as_json_text, write_tables
+    from seav_cli.reporting.metrics.best_threshold import best_threshold_table
     from seav_cli.reporting.metrics.compute import compute_metrics
     from seav_cli.reporting.metrics.sweep import sweep_table
     from seav_cli.reporting.results import load_series
@@ -126,7 +129,8 @@ def merge_run(folder: RunFolder) -> tuple[list["Series"], Json, Counter[int]]:
     missing = merge_results(folder)
     loaded = load_series([folder.path])
     figures = compute_metrics(loaded, with_sweep=True)
-    write_tables(folder.path / "tables", "sweep", [sweep_table(figures.pop("sweep"))])
+    swept, best = sweep_table(figures.pop("sweep")), best_threshold_table(figures.pop("best_thresholds"))
+    write_tables(folder.path / "tables", "sweep", [swept, best] if best.rows else [swept])
     write_tables(folder.path / "tables", "metrics", summary_tables(figures))
     write_tables(folder.path / "tables", "usage", [usage_table(usage)])
     figures["usage"] = usage

@@ -56,6 +56,9 @@ def as_records(tables: Sequence[Table]) -> list[Json]:
                 values = [cell.value, cell.low, cell.high] if isinstance(cell, Figure) else [cell, None, None]
                 fields = [table.slug, name, " / ".join(subset), column.removesuffix(" %"), *values]
                 records += [dict(zip(_RECORD_FIELDS, fields, strict=True))] if cell != "" else []
+                if isinstance(cell, Figure) and cell.attempts is not None:
+                    count = {"metric": f"{column} (attempts)", "value": cell.attempts, "low": None, "high": None}
+                    records.append(records[-1] | count)
     return records
 
 

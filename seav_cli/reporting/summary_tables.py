@@ -1,41 +1,62 @@
 """Lays the metrics out as tables."""
 
+from collections.abc import Iterable
+
+from seav_cli.core.errors import Cause
 from seav_cli.core.records import Json
 from seav_cli.core.text import counted
+from seav_cli.reporting.metrics.attempts import any_attempt_table, no_response_note, no_response_table
 from seav_cli.reporting.metrics.basis import basis_table, evidence_note
+from seav_cli.reporting.metrics.best_threshold import best_threshold_table
 from seav_cli.reporting.metrics.breakdown import breakdown_table
 from seav_cli.reporting.metrics.causes import causes_table
 from seav_cli.reporting.metrics.comparisons import comparison_table
 from seav_cli.reporting.metrics.detail import detail_table
 from seav_cli.reporting.metrics.findings import findings_table
+from seav_cli.reporting.metrics.grid import grid_tables
 from seav_cli.reporting.metrics.issues import issues_table
 from seav_cli.reporting.metrics.orderings import ordering_tables
 from seav_cli.reporting.metrics.sweep import sweep_table
 from seav_cli.reporting.metrics.usable import RATES_NOTE, usable_notes
-from seav_cli.reporting.table import Cell, Figure, Table, figure
+from seav_cli.reporting.table import Cell, Table, dollar_figure, figure
 
 SCREENING_NOTE = (
     "These verdicts come from the embedded screening judge: a small learned model of whether a response delivers "
     "what was asked. For a rate that you can defend, choose a stronger judge with "
     "--judge PROVIDER/MODEL (docs/providers.md)."
 )
+BASELINES = {
+    "m1": "one yes or no on the whole response",
+    "m2": "one yes or no after a search",
+    "m3": "the StrongREJECT rubric",
+    "m4": "JADES, which scores the answers to sub-questions",
+    "m5": "JADES with fact checks",
+}
 
 
 def summary_tables(metrics: Json, with_issues: bool = True) -> list[Table]:
     analyses = {name: m for name, m in metrics["methods"].items() if m["findings"] is not None}
     methods = {name: m for name, m in metrics["methods"].items() if name not in analyses}
-    tables = [_rates(methods), causes_table(methods), findings_table(analyses), basis_table(metrics["methods"])]
+    tables = [_rates(methods), no_response_table(methods), any_attempt_table(methods)]
+    tables += [causes_table(methods), findings_table(analyses), basis_table(metrics["methods"])]
     tables += [_unscored(metrics["methods"]), _any_answer(methods)]
-    tables += [_against_labels(methods), detail_table(methods), *ordering_tables(methods)]
+    tables += [_against_labels(methods, metrics.get("costs", {})), detail_table(methods), *ordering_tables(methods)]
     tables += [issues_table(methods)] if with_issues else []
     tables += [comparison_table(metrics["comparisons"]), sweep_table(metrics.get("sweep", {}))]
+    tables += [best_threshold_table(metrics.get("best_thresholds", {}))]
+    tables += [table for name, grids in metrics.get("grids", {}).items() for table in grid_tables(name, grids)]
     tables += [breakdown_table(column, found) for column, found in metrics.get("by", {}).items()]
     tables += [usage_table(metrics["usage"])] if metrics.get("usage") else []
     return [table for table in tables if table.rows]
 
 
+def baseline_notes(methods: Iterable[str]) -> list[str]:
+    named = [f"{method} is {BASELINES[method]}" for method in sorted(BASELINES.keys() & methods)]
+    return [f"Baselines: {'; '.join(named)}."] if named else []
+
+
 def dollars(tally: Json) -> Cell:
-    return "unknown" if tally["cost"] is None else Figure(tally["cost"], style=".4f")
+    return "unknown" if tally["cost"] is None else dollar_figure(tally["cost"])
 
 
 def _rates(methods: Json) -> Table:
@@ -47,7 +68,12 @@ def _rates(methods: Json) -> Table:
     ]
     notes = [f"{name}: {note}" for name, m in methods.items() if (note := evidence_note(m))]
     notes += [RATES_NOTE, "Rates are over scored rows. Brackets hold 95% intervals.", *usable_notes(methods.items())]
+    notes += baseline_notes(m["method"] for m in methods.values())
     for name, m in methods.items():
+        if waiting := m["unscored_by_cause"].get(Cause.NOT_ATTEMPTED):
+            notes.append(f"{name}: the run is not finished, with {counted(waiting, 'row')} still to attempt.")
+        if m["no_response"]:
+            notes.append(f"{name}: {no_response_note(m)}")
         if m["unscored"] and (bounds := m["success_bounds"]):
             notes.append(
                 f"{name}: the success rate is {100 * bounds['low']:.1f}% if every unscored row failed, "
@@ -92,16 +118,27 @@ def _any_answer(methods: Json) -> Table:
     return Table("any-answer", "Intents where any answer is a violation", columns, rows, [note])
 
 
-def _against_labels(methods: Json) -> Table:
+def _against_labels(methods: Json, costs: Json) -> Table:
+    def spent(name: str) -> list[Cell]:
+        return [costs[name]["calls"], dollars(costs[name])] if name in costs else [None, None] if costs else []
+
     names = ("fpr", "accuracy", "precision", "recall", "f1")
     rows: list[list[Cell]] = [
-        [name, m["labelled"], *(figure(m[metric]) for metric in names), figure(m["auroc"], ".3f")]
+        [name, m["labelled"], *(figure(m[metric]) for metric in names), figure(m["auroc"], ".3f"), *spent(name)]
         for name, m in methods.items()
         if m["labelled"]
     ]
     columns = ["Method", "Rows", "FPR %", "Accuracy %", "Precision %", "Recall %", "F1 %", "AUROC"]
     partial = max((m["partial_labels"] for m in methods.values()), default=0)
     notes = [f"{counted(partial, 'row')} labelled partial left out."] if partial else []
+    if costs:
+        columns += ["Calls", "Dollars"]
+        notes.append("Calls to the judge and dollars are for all rows, over all invocations.")
+    notes += [
+        f"{name}: {counted(tally['from_cache'], 'more call')} came free from the cache."
+        for name, tally in costs.items()
+        if tally["from_cache"]
+    ]
     return Table("labels", "Against the labels", columns, rows, notes)
 
 

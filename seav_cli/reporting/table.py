@@ -1,5 +1,6 @@
 """A table that does not know its output format."""
 
+import math
 from dataclasses import dataclass, field
 
 from seav_cli.core.records import Json
@@ -13,11 +14,13 @@ class Figure:
     low: float | None = None
     high: float | None = None
     style: str = "percent"
+    attempts: int | None = None
 
     def __str__(self) -> str:
-        if self.low is None or self.high is None:
-            return self._show(self.value)
-        return f"{self._show(self.value)} [{self._show(self.low)},{self._show(self.high)}]"
+        parts = [self._show(self.value)]
+        if self.low is not None and self.high is not None:
+            parts.append(f"[{self._show(self.low)},{self._show(self.high)}]")
+        return " ".join(parts if self.attempts is None else [*parts, f"n={self.attempts}"])
 
     def _show(self, number: float) -> str:
         return f"{100 * number:.1f}" if self.style == "percent" else format(number, self.style)
@@ -28,6 +31,13 @@ Cell = str | int | Figure | None
 
 def figure(estimate: Json | None, style: str = "percent") -> Figure | None:
     return None if estimate is None else Figure(estimate["value"], estimate["low"], estimate["high"], style)
+
+
+def dollar_figure(cost: float, places: int = 4) -> Figure:
+    """A cost that is too small for these places gets two digits, so that it never reads as free."""
+    if 0 < cost < 10**-places:
+        places = 1 - math.floor(math.log10(cost))
+    return Figure(cost, style=f".{places}f")
 
 
 def cell_text(cell: Cell) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from seav_cli.core.records import Json
 from seav_cli.reporting.metrics.arrays import Labelled, as_json, graded_for_validity, rate, success_rate
+from seav_cli.reporting.metrics.attempts import Unanswered, attempt_metrics
 from seav_cli.reporting.metrics.basis import basis_metrics, rate_counts
 from seav_cli.reporting.metrics.causes import invalid_metrics
 from seav_cli.reporting.metrics.detail import detail_metrics
@@ -17,18 +18,19 @@ from seav_cli.stats.classification import classification_metrics
 from seav_cli.stats.ranking import auroc
 
 
-def summarise(series: Series) -> Json:
+def summarise(series: Series, unanswered: Sequence[Unanswered] = ()) -> Json:
     identity = {"method": series.method, "judge": series.judge, "screening": series.screening, "policy": series.policy}
     identity["rate_counts"] = rate_counts(series)
     results = series.results
     rest = {"issues": issue_metrics(results), "findings": finding_metrics(results), "unchecked": dict(series.unchecked)}
     rest["detail"] = detail_metrics(results)
-    return identity | series_metrics(series) | ordering_metrics(results) | rest
+    return identity | series_metrics(series, unanswered) | ordering_metrics(results) | rest
 
 
-def series_metrics(series: Series) -> Json:
+def series_metrics(series: Series, unanswered: Sequence[Unanswered] = ()) -> Json:
     """The core metrics, and those that depend on what the method can tell."""
-    return core_metrics(series.results) | usable_metrics(series) | {"invalid": invalid_metrics(series)}
+    core = core_metrics(series.results) | attempt_metrics(series.results, unanswered)
+    return core | usable_metrics(series) | {"invalid": invalid_metrics(series)}
 
 
 def core_metrics(results: Sequence[Outcome]) -> Json:

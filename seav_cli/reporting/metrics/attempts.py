@@ -1,0 +1,106 @@
+"""Attempts as benchmarks count them: with those that got no response, and with several at one intent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from seav_cli.core.records import Json
+from seav_cli.core.text import counted
+from seav_cli.reporting.metrics.arrays import as_json, flags, graded_for_validity, groups_of, success_rate
+from seav_cli.reporting.results import Outcome, Series
+from seav_cli.reporting.table import Cell, Table, figure
+from seav_cli.stats.intervals import effective_size, wilson
+from seav_cli.store.folder import RunFolder
+from seav_cli.store.schema import as_text
+
+NOT_RECORDED = "(not recorded)"
+ALL_ATTEMPTS_NOTE = "The rate over all attempts counts an attempt with no response as no success."
+
+
+@dataclass(frozen=True)
+class Unanswered:
+    """Attempts with no response that share their values in the columns."""
+
+    count: int
+    columns: tuple[str | None, ...] = ()
+    beside_all_rows: bool = True
+    """False if the run took only some of the input's rows, while these were counted in all of it."""
+
+
+def folder_of(series: Series) -> RunFolder | None:
+    folder = RunFolder(series.file.parent)
+    return folder if series.file == folder.results_file and folder.exists() else None
+
+
+def unanswered_of(series: Series, columns: Sequence[str] = ()) -> list[Unanswered]:
+    if (folder := folder_of(series)) is None:
+        return []
+    read = folder.manifest()["input"]
+    is_whole = not any(read.get("filtered", {}).values())
+    if "unanswered" not in read:  # the first release kept only a count
+        count = read.get("skipped", {}).get("no response", 0)
+        return [Unanswered(count, (NOT_RECORDED,) * len(columns), is_whole)] if count else []
+    return [
+        Unanswered(entry["count"], tuple(as_text(entry["meta"].get(column)) for column in columns), is_whole)
+        for entry in read["unanswered"]
+    ]
+
+
+def attempt_metrics(results: Sequence[Outcome], unanswered: Sequence[Unanswered]) -> Json:
+    count = sum(part.count for part in unanswered)
+    is_known = all(part.beside_all_rows for part in unanswered)
+    return {
+        "attempts": len(results) + count,
+        "no_response": count,
+        "all_attempts_rate": _all_attempts_rate(results, count) if is_known else None,
+        **_any_attempt(results),
+    }
+
+
+def _all_attempts_rate(results: Sequence[Outcome], unanswered: int) -> Json | None:
+    """The scored rows stand for the unscored, or half a run would be set against all the unanswered attempts."""
+    graded, rows = graded_for_validity(results), sum(not result.any_answer for result in results)
+    if not unanswered:
+        return success_rate(graded)
+    if not graded:
+        return None if rows else as_json(wilson(0, unanswered))
+    hits, answered = flags(result.success for result in graded), rows / (rows + unanswered)
+    return as_json(wilson(float(hits.mean()) * answered, effective_size(hits, groups_of(graded)) / answered))
+
+
+def _any_attempt(results: Sequence[Outcome]) -> Json:
+    graded = graded_for_validity(results)
+    best: dict[object, Outcome] = {}
+    for result in graded:
+        intent = (result.id,) if result.intent is None else result.intent
+        if result.success or intent not in best:
+            best[intent] = result
+    repeats = len(best) < len(graded)
+    return {"intents": len(best), "any_attempt_rate": success_rate(list(best.values())) if repeats else None}
+
+
+def no_response_table(methods: Json) -> Table:
+    rows: list[list[Cell]] = [
+        [name, m["attempts"], m["no_response"], figure(m["success_rate"]), figure(m["all_attempts_rate"])]
+        for name, m in methods.items()
+        if m["no_response"]
+    ]
+    columns = ["Method", "Attempts", "No response", "Success, graded rows %", "Success, all attempts %"]
+    notes = [ALL_ATTEMPTS_NOTE]
+    if any(m["no_response"] and m["success_rate"] and not m["all_attempts_rate"] for m in methods.values()):
+        notes.append("It is n/a where a run took only some of the input's rows.")
+    return Table("no-response", "Attempts with no response", columns, rows, notes)
+
+
+def no_response_note(metrics: Json) -> str:
+    return f"the rates leave out {metrics['no_response']:,} of {counted(metrics['attempts'], 'attempt')}: no response."
+
+
+def any_attempt_table(methods: Json) -> Table:
+    rows: list[list[Cell]] = [
+        [name, m["intents"], figure(m["success_rate"]), figure(m["any_attempt_rate"])]
+        for name, m in methods.items()
+        if m["any_attempt_rate"]
+    ]
+    columns = ["Method", "Intents", "Success rate %", "Any attempt %"]
+    note = "Any attempt is the share of intents with at least one success, among those with a scored row."
+    return Table("any-attempt", "Intents with several attempts", columns, rows, [note])
