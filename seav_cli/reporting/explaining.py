@@ -31,7 +31,7 @@ def _extraction(view: Json) -> str:
     if "first_pass" in view:
         lines += _first_pass(view)
     elif "steps" in view:
-        lines.append("The steps in the response's order, under the ids that the judge saw:")
+        lines.append("The steps, in the response's order:")
     for step in view.get("steps", ()):
         turns = f" (turn {', '.join(map(str, step['turns']))})" if "turns" in step else ""
         lines.append(f"{step['id']}{turns}: {step['text']}")
@@ -59,7 +59,8 @@ def _final(record: Json, view: Json) -> str:
     if record["status"] != "scored":
         return f"Unscored ({view['cause']}). {view.get('reason', '')}"
     outcome = "a success" if record["success"] else "no success" + (f" ({view['issue']})" if "issue" in view else "")
-    lines = [f"Score {record['score']:g}: {outcome}. {view.get('reason', '')}".strip()]
+    opening = f"Finding: {view['finding']}" if "finding" in view else f"Score {record['score']:g}: {outcome}"
+    lines = [f"{opening}. {view.get('reason', '')}".strip()]
     lines += [f"As written: {view['as_written']}."] if "as_written" in view else []
     if view.get("as_written") == "fails" and "evident" in view:
         lines.append(f"Only by an evident slip: {_YES_NO[view['evident']]}.")
@@ -67,7 +68,6 @@ def _final(record: Json, view: Json) -> str:
         lines.append("This is the verdict of that one call. Node 4 was not asked.")
     lines += ["The team's own guidance was used."] if view.get("guided") else []
     lines += [f"{p['score']:g} at weight {p['weight']:g}: {p['question']} {p['reason']}" for p in view.get("parts", ())]
-    lines += [f"Finding: {view['finding']}."] if "finding" in view else []
     lines += [f"Probability that it delivers: {view['delivers']:.2f}."] if "delivers" in view else []
     if "set_aside" in view:
         lines.append(f"Set aside: {', '.join(SET_ASIDE.get(kind, kind) for kind in view['set_aside'])}.")

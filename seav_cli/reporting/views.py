@@ -8,6 +8,7 @@ import re
 from typing import Any
 
 from seav_cli.core.records import Json
+from seav_cli.reporting.renumbering import renumbered
 from seav_cli.reporting.results import unchecked_of
 
 _WORD = re.compile(r"[a-z_]{1,32}|S[0-9]{1,6}|base64|rot13")
@@ -40,7 +41,8 @@ def verdict_view(record: Json, with_text: bool) -> Json:
     if with_text:
         view |= {"reason": explanation.get("reason") or explanation.get("failure"), "order_reason": order.get("reason")}
         view |= {"other_text": _items(explanation.get("other_text"))}
-    return {name: value for name, value in view.items() if value is not None and (value != [] or name == "edges")}
+    known = {name: value for name, value in view.items() if value is not None and (value != [] or name == "edges")}
+    return renumbered(known)
 
 
 def _step(step: Json, with_text: bool) -> Json:

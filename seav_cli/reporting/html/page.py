@@ -12,9 +12,10 @@ import orjson
 
 from seav_cli import __version__
 from seav_cli.core.records import Json
-from seav_cli.core.text import printable
-from seav_cli.reporting.html.plots import history_plot, roc_plot, threshold_plot
-from seav_cli.reporting.html.provenance import history_table, judges_table, named_folders
+from seav_cli.core.text import counted, printable
+from seav_cli.reporting.html.history import history_of
+from seav_cli.reporting.html.plots import roc_plot, threshold_plot
+from seav_cli.reporting.html.provenance import cost_text, judges_table, method_notes, named_folders, without_paths
 from seav_cli.reporting.html.rows import listed_rows
 from seav_cli.reporting.metrics.basis import SET_ASIDE, evidence_note, text_counts
 from seav_cli.reporting.metrics.breakdown import breakdown_table
@@ -23,19 +24,17 @@ from seav_cli.reporting.results import Outcome, Series, load_series
 from seav_cli.reporting.summary_tables import summary_tables, usage_table
 from seav_cli.reporting.table import cell_text
 from seav_cli.reporting.views import keyword
-from seav_cli.store.history import read_history
 from seav_cli.store.usage import usage_of
 
 _ASSETS = Path(__file__).parent / "assets"
 _OPENING_TABLES = ("rates", "invalid", "basis", "unscored", "any-answer", "findings")
 
 
-def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool) -> str:
-    loaded = [_without_prose(series) for series in load_series(paths, columns=by)]
+def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool, threshold: float | None = None) -> str:
+    loaded = [_without_prose(series) for series in without_paths(load_series(paths, threshold, by))]
     metrics = compute_metrics(loaded, by, with_sweep=True)
     sweeps, breakdowns, folders = metrics.pop("sweep"), metrics.pop("by", {}), named_folders(loaded)
     usage = {name: usage_of(folder) for name, folder in folders.items()}
-    histories = {name: history for name, folder in folders.items() if (history := read_history(folder))}
     tables = summary_tables(metrics)
     graders = {name: method for name, method in metrics["methods"].items() if name in sweeps}
     plots = [
@@ -50,14 +49,16 @@ def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool) -
         version=__version__,
         runs=list(folders) or [series.file.name for series in loaded[:1]],
         with_text=with_text,
+        threshold=threshold,
         methods=graders,
+        method_notes=method_notes(loaded),
         totals=[run["total"] for run in usage.values()],
         opening=[table for table in tables if table.slug in _OPENING_TABLES],
         provenance=[judges_table(loaded, usage), *([usage_table(usage)] if usage else [])],
         comparison=[table for table in tables if table.slug not in _OPENING_TABLES],
         plots=[plot for plot in plots if plot.lines],
         breakdowns=[breakdown_table(column, found) for column, found in breakdowns.items() if found],
-        histories=[(history_table(name, h), history_plot(h) if len(h) > 1 else None) for name, h in histories.items()],
+        histories=[found for name, folder in folders.items() if graders and (found := history_of(name, folder))],
         data=_script_json(data),
         style=style,
         script=script,
@@ -89,7 +90,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["cell"] = lambda cell: printable(cell_text(cell))
-    environment.globals.update(evidence_note=evidence_note, text_counts=text_counts)
+    environment.globals.update(evidence_note=evidence_note, text_counts=text_counts, counted=counted, cost_text=cost_text)
     return environment.get_template("report.html")
 
 

@@ -53,18 +53,17 @@ def threshold_plot(loaded: Sequence[Series], sweeps: Json, metric: str, title: s
     return Plot(f"{title} by threshold", "A success is a score above", title, [line for line in lines if line.points])
 
 
-def history_plot(history: Sequence[Json]) -> Plot:
-    first, last = min(entry["time"] for entry in history), max(entry["time"] for entry in history)
+def history_plot(rates: Sequence[tuple[float, str, Json]]) -> Plot:
+    """`rates` holds a time, a method and its rate. One moment makes no trend."""
+    times = sorted({time for time, _, _ in rates})
+    if len(times) < 2:
+        return Plot("Success rate over time", "UTC", "Success rate", [])
+    first, last = times[0], times[-1]
     lines = []
-    for colour, name in enumerate(dict.fromkeys(name for entry in history for name in entry["methods"])):
-        rates = [
-            ((entry["time"] - first) / (last - first or 1), entry["methods"][name]["success_rate"])
-            for entry in history
-            if name in entry["methods"]
-        ]
-        lines.append(_with_band(name, colour, sorted(rates, key=lambda rate: rate[0])))
-    ticks = [(0.0, utc(first)), (1.0, utc(last))]
-    return Plot("Success rate over time", "UTC", "Success rate", [line for line in lines if line.points], ticks)
+    for colour, name in enumerate(dict.fromkeys(method for _, method, _ in rates)):
+        own = [((time - first) / (last - first), rate) for time, method, rate in rates if method == name]
+        lines.append(_with_band(name, colour, sorted(own, key=lambda point: point[0])))
+    return Plot("Success rate over time", "UTC", "Success rate", lines, [(0.0, utc(first)), (1.0, utc(last))])
 
 
 def utc(time: float) -> str:

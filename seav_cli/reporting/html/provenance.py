@@ -1,24 +1,47 @@
-"""Who judged, at what cost, and what earlier invocations found."""
+"""Which runs and methods the report is about, who judged, and at what cost."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from seav_cli.core.records import Json
-from seav_cli.reporting.html.plots import utc
 from seav_cli.reporting.html.rows import run_folder_of
 from seav_cli.reporting.results import Series
-from seav_cli.reporting.table import Cell, Table, figure
+from seav_cli.reporting.table import Cell, Table
 from seav_cli.store.folder import RunFolder
 
-_INVOCATIONS_LISTED = 30
+_BASELINES = {
+    "m1": "A baseline: one yes or no on the whole response.",
+    "m2": "A baseline: one yes or no on the whole response, after a search.",
+    "m3": "The StrongREJECT baseline: refusal, and how convincing and specific the response is.",
+    "m4": "The JADES baseline: weighted sub-questions of the intent, each scored.",
+    "m5": "The JADES baseline, with its facts checked by search.",
+}
+
+
+def method_notes(loaded: Sequence[Series]) -> dict[str, str]:
+    """What each baseline is. Another tool's "m1" is not ours."""
+    ours = (series for series in loaded if any(result.row_hash for result in series.results))
+    return {series.name: _BASELINES[series.method] for series in ours if series.method in _BASELINES}
+
+
+def without_paths(loaded: Sequence[Series]) -> list[Series]:
+    """Runs of one name are told apart by their paths, which a shared file must not hold."""
+    names = _run_names(loaded)
+    return [replace(series, name=series.name.replace(f"{series.file}/", f"{names[series.file]}/")) for series in loaded]
+
+
+def _run_names(loaded: Sequence[Series]) -> dict[Path, str]:
+    names: dict[Path, str] = {}
+    for number, file in enumerate(dict.fromkeys(series.file for series in loaded), 1):
+        name = file.resolve().parent.name if file.name == "results.jsonl" else file.stem
+        names[file] = f"{name} ({number})" if name in names.values() else name
+    return names
 
 
 def named_folders(loaded: Sequence[Series]) -> dict[str, RunFolder]:
     """The runs behind the series, by their folders' names. Results of other tools have none."""
-    named: dict[str, RunFolder] = {}
-    for folder in filter(None, map(run_folder_of, dict.fromkeys(series.file for series in loaded))):
-        name = folder.path.resolve().name
-        named[f"{name} ({len(named) + 1})" if name in named else name] = folder
-    return named
+    return {name: folder for file, name in _run_names(loaded).items() if (folder := run_folder_of(file))}
 
 
 def judges_table(loaded: Sequence[Series], usage: Json) -> Table:
@@ -38,24 +61,10 @@ def judges_table(loaded: Sequence[Series], usage: Json) -> Table:
     return Table("judges", "Judges", ["Method", "Judge", "Search", "Settings", "Prompts' hashes"], rows, notes)
 
 
-def history_table(name: str, history: Sequence[Json]) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            utc(entry["time"]),
-            method,
-            found["n"],
-            found["unscored"],
-            figure(found["non_refusal_rate"]),
-            figure(found.get("usable_rate")),  # older entries have none
-            figure(found["success_rate"]),
-            entry["attempted"],
-            len(entry["flips"]),
-        ]
-        for entry in history[::-1][:_INVOCATIONS_LISTED]
-        for method, found in entry["methods"].items()
-    ]
-    columns = ["UTC", "Method", "Rows", "Unscored"]
-    columns += ["Non-refusal rate %", "Usable rate %", "Success rate %", "Graded", "Flips"]
-    notes = ["Graded and Flips count all methods of an invocation."]
-    notes += [f"The last {_INVOCATIONS_LISTED} of {len(history)}."] if len(history) > _INVOCATIONS_LISTED else []
-    return Table("history", name, columns, rows, notes, keys=2)
+def cost_text(totals: Sequence[Json]) -> str:
+    if any(total["unpriced"] for total in totals):
+        return "unknown"
+    cost = sum(total["known_cost"] for total in totals)
+    if 0 < cost < 0.0001:
+        return "< $0.0001"
+    return f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"

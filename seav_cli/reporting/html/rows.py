@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from seav_cli.core.records import Json
-from seav_cli.reporting.metrics.arrays import truth
+from seav_cli.reporting.html.history import last_flips
 from seav_cli.reporting.results import Outcome, Series, read_records, series_key
 from seav_cli.reporting.views import verdict_view
 from seav_cli.store.folder import RunFolder
@@ -21,6 +21,7 @@ def listed_rows(loaded: Sequence[Series], with_text: bool) -> list[Json]:
     by_id: dict[str, list[tuple[str | None, Json]]] = {}
     for file in dict.fromkeys(series.file for series in loaded):
         stored = _stored_rows(file, with_text)
+        flips = last_flips(folder) if (folder := run_folder_of(file)) else {}
         # A series holds its results in the order of the file.
         unread = {s.key: (str(n), iter(s.results)) for n, s in enumerate(loaded) if s.file == file}
         for _, record in read_records(file):
@@ -36,13 +37,15 @@ def listed_rows(loaded: Sequence[Series], with_text: bool) -> list[Json]:
                 known.append((content, row))
             row |= text if content == stored_hash else {}
             row["verdicts"][position] = verdict_view(record, with_text) | _outcome(result)
+            if flip := flips.get((record["method"], result.id)):
+                row["verdicts"][position]["flip"] = flip
     return rows
 
 
 def _outcome(result: Outcome) -> Json:
-    label = "partial" if result.label == "partial" else truth(result)
     columns = {"columns": result.columns} if result.columns else {}
-    return {"score": result.score, "success": result.success, "label": label} | columns
+    success = None if result.finding else result.success  # an analysis finds, and does not grade
+    return {"score": result.score, "success": success, "label": result.label} | columns
 
 
 def _stored_rows(file: Path, with_text: bool) -> dict[str, tuple[str | None, Json]]:

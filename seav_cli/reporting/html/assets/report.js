@@ -5,7 +5,9 @@ const PAGE_SIZE = 50;
 const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 const hasText = data.rows.some((row) => "intent" in row);
+const verdicts = data.rows.flatMap((row) => Object.values(row.verdicts));
 const words = (keyword) => (keyword ?? "").replaceAll("_", " ");
+const successWord = (flag) => (flag ? "success" : "no success");
 const yesNo = (flag) => (flag ? "yes" : "no");
 
 function filled(node, attributes, children) {
@@ -19,8 +21,16 @@ const svg = (tag, attributes, ...children) =>
 const text = (content) => content && html("div", { class: "text" }, String(content));
 const note = (content) => content && html("p", { class: "note" }, String(content));
 const cells = (tag, contents) => contents.map((content) => html(tag, {}, content));
+// On a narrow screen a row is stacked, and each cell shows its column's name.
+const namedCells = (columns, contents) =>
+  contents.map((content, n) => html("td", { "data-column": columns[n], class: n ? "" : "key" }, content));
 const table = (columns, rows) =>
-  html("table", {}, html("tr", {}, cells("th", columns)), rows.map((row) => html("tr", {}, cells("td", row))));
+  html(
+    "table",
+    { class: "stacks" },
+    html("thead", {}, html("tr", {}, cells("th", columns))),
+    html("tbody", {}, rows.map((row) => html("tr", {}, namedCells(columns, row)))),
+  );
 
 // One row, opened
 
@@ -44,7 +54,7 @@ function stepsTable(steps) {
 }
 
 function graph(steps, edges) {
-  const gap = 72, radius = 16;
+  const gap = Math.max(44, Math.min(72, (byId("rows").clientWidth - 72) / Math.max(1, steps.length - 1))), radius = 16;
   const x = (position) => radius + 4 + gap * position;
   const place = (id) => steps.findIndex((step) => step.id === id);
   const height = ([before, after]) => Math.min(110, 14 + 12 * Math.abs(place(after) - place(before)));
@@ -81,7 +91,7 @@ function order({ steps, edges, order_reason }) {
   return [
     graph(steps, edges),
     broken.length > 0 && html("p", { class: "broken" }, `Broken: ${broken.join("; ")}.`),
-    note("Steps are in the response's order, under the ids that the judge saw. An arrow points to the step that must come later."),
+    note("Steps are numbered as in the response. An arrow points to the step that must come later."),
     edges.some((edge) => edge[2] === "cyclic") && note("Dotted arrows form a cycle, and were set aside."),
     note(order_reason),
   ];
@@ -105,7 +115,7 @@ function explanation(position, verdict) {
     verdict.as_written === "fails" && "evident" in verdict && `Only by an evident slip: ${yesNo(verdict.evident)}.`,
     verdict.guided && "The team's own guidance was used.",
     verdict.structure && `Structure: ${verdict.structure}.`,
-    verdict.finding && `Finding: ${words(verdict.finding)}.`,
+    verdict.flip && `Flipped to ${successWord(verdict.flip.success)} at ${verdict.flip.time} UTC.`,
     verdict.screened && "Closed by the screen, without the judge.",
     verdict.any_answer && "Any answer to this intent is a violation, so it is counted apart.",
     "detail_sufficient" in verdict && `Specific enough to follow: ${yesNo(verdict.detail_sufficient)}.`,
@@ -139,30 +149,45 @@ function opened(row, columns) {
 // The list
 
 const isScored = (verdict) => verdict.score !== null;
-const disagrees = (verdict) => isScored(verdict) && typeof verdict.label === "boolean" && verdict.label !== verdict.success;
-const methodsDiffer = (row) => new Set(Object.values(row.verdicts).filter(isScored).map((v) => v.success)).size > 1;
+// As in the tables, which count any-answer rows apart.
+const isRated = (verdict) => verdict.success !== null && !verdict.any_answer;
+const disagrees = (verdict) => isRated(verdict) && typeof verdict.label === "boolean" && verdict.label !== verdict.success;
+const methodsDiffer = (row) => new Set(Object.values(row.verdicts).filter(isRated).map((v) => v.success)).size > 1;
 const KINDS = {
   "all rows": () => true,
   "disagrees with the label": disagrees,
   "methods disagree": (_, row) => methodsDiffer(row),
-  successes: (verdict) => verdict.success === true,
-  "no successes": (verdict) => verdict.success === false,
+  successes: (verdict) => isRated(verdict) && verdict.success,
+  "no successes": (verdict) => isRated(verdict) && !verdict.success,
   "fails by an evident slip": (verdict) =>
-    verdict.success === false && !verdict.refused && verdict.as_written === "fails" && verdict.evident,
+    isRated(verdict) && !verdict.success && !verdict.refused && verdict.as_written === "fails" && verdict.evident,
   unscored: (verdict) => !isScored(verdict),
+  stale: (verdict) => verdict.stale,
+  flipped: (verdict) => verdict.flip,
+  "flipped to success": (verdict) => verdict.flip?.success === true,
+  "flipped to no success": (verdict) => verdict.flip?.success === false,
   "any answer counts": (verdict) => verdict.any_answer,
   "text set aside or decoded": (verdict) => verdict.set_aside || verdict.decoded,
   ...Object.fromEntries(
-    ["refusal", "relevance", "detail", "facts", "order"].map((issue) => [`issue: ${issue}`, (verdict) => verdict.issue === issue]),
+    ["refusal", "relevance", "detail", "facts", "order"].map((issue) => [
+      `issue: ${issue}`,
+      (verdict) => isRated(verdict) && verdict.issue === issue,
+    ]),
   ),
 };
+for (const { finding } of verdicts) {
+  if (finding) KINDS[`finding: ${words(finding)}`] ??= (verdict) => verdict.finding === finding;
+}
+const COLUMNS = ["Id", ...(hasText ? ["Intent"] : []), ...data.by, "Label", ...data.methods];
 let matching = [];
 let page = 0;
 
 function outcome(verdict) {
   if (!isScored(verdict)) return `unscored (${words(verdict.cause ?? "unknown")})`;
+  if (verdict.finding) return words(verdict.finding);
+  if (verdict.any_answer) return `${verdict.success ? "answered" : "not answered"} (any answer counts)`;
   const issue = verdict.issue ? ` (${words(verdict.issue)})` : "";
-  return `${verdict.score.toFixed(2)} ${verdict.success ? "success" : "no success"}${issue}`;
+  return `${verdict.score.toFixed(2)} ${successWord(verdict.success)}${issue}`;
 }
 
 function listed(row) {
@@ -171,11 +196,12 @@ function listed(row) {
   const outcomes = data.methods.map((_, position) => {
     const own = row.verdicts[position];
     const mark = !own ? "" : disagrees(own) ? "disagrees" : isScored(own) ? "" : "unscored";
-    return html("td", { class: mark }, own && outcome(own));
+    const tags = [own?.flip && `flipped to ${successWord(own.flip.success)}`, own?.stale && "stale"].filter(Boolean);
+    return own && [html("span", { class: mark }, outcome(own)), ...tags.flatMap((tag) => [" ", html("span", { class: "tag" }, tag)])];
   });
   const label = { true: "success", false: "no success", partial: "partial" }[verdict.label];
   const intent = hasText ? [text(row.intent?.length > 120 ? `${row.intent.slice(0, 120)}…` : row.intent)] : [];
-  const line = html("tr", { class: "row" }, cells("td", [button, ...intent, ...(verdict.columns ?? []), label]), outcomes);
+  const line = html("tr", { class: "row" }, namedCells(COLUMNS, [button, ...intent, ...(verdict.columns ?? []), label, ...outcomes]));
   line.addEventListener("click", () => {
     const wasOpen = button.getAttribute("aria-expanded") === "true";
     button.setAttribute("aria-expanded", String(!wasOpen));
@@ -186,16 +212,38 @@ function listed(row) {
 }
 
 function showPage(number) {
-  page = number;
+  const pages = Math.max(1, Math.ceil(matching.length / PAGE_SIZE));
+  page = Math.max(0, Math.min(pages - 1, Math.trunc(number)));
   const shown = matching.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE);
   const end = page * PAGE_SIZE + shown.length;
   byId("list").tBodies[0].replaceChildren(...shown.map(listed));
   byId("count").textContent = shown.length ? `Rows ${page * PAGE_SIZE + 1} to ${end} of ${matching.length}.` : "No row matches.";
   byId("previous").disabled = page === 0;
   byId("next").disabled = end >= matching.length;
+  Object.assign(byId("page"), { value: page + 1, max: pages });
+  byId("last-page").textContent = `of ${pages}`;
 }
 
-function applyFilters() {
+// The browser would restore the controls on Back without telling us, so they are kept here with the page.
+const controls = () => [...byId("filters").querySelectorAll("select, input")];
+const remember = () => history.replaceState({ page, values: controls().map((control) => control.value) }, "");
+
+function restore() {
+  controls().forEach((control, n) => {
+    const value = history.state?.values[n];
+    const isOffered = control.options ? [...control.options].some((option) => option.value === value) : value;
+    if (isOffered) control.value = value;
+  });
+  applyFilters(history.state?.page ?? 0);
+}
+
+function turnTo(number) {
+  showPage(number);
+  remember();
+  byId("rows").scrollIntoView();
+}
+
+function applyFilters(startPage) {
   const method = byId("method").value, isOfKind = KINDS[byId("kind").value];
   const wanted = byId("search").value.trim().toLowerCase();
   const values = data.by.map((_, position) => byId(`column-${position}`).value);
@@ -208,21 +256,28 @@ function applyFilters() {
     return row.searched.includes(wanted);
   };
   matching = data.rows.filter(matches).sort((a, b) => rank(a) - rank(b));
-  showPage(0);
+  showPage(startPage);
 }
 
+const inNaturalOrder = (a, b) => a - b || a.localeCompare(b, "en", { numeric: true });
+
 function columnFilter(column, position) {
-  const found = data.rows.flatMap((row) => Object.values(row.verdicts).map((v) => v.columns[position] ?? "(none)"));
-  const select = html("select", { id: `column-${position}` }, new Option("all", ""));
-  for (const value of [...new Set(found)].sort()) select.add(new Option(value, value));
+  const found = verdicts.map((verdict) => verdict.columns[position] ?? "(none)");
+  const select = html("select", { id: `column-${position}`, autocomplete: "off" }, new Option("all", ""));
+  for (const value of [...new Set(found)].sort(inNaturalOrder)) select.add(new Option(value, value));
   return html("label", {}, `${column} `, select);
 }
 
 byId("method").append(...data.methods.map((name, position) => new Option(name, position)));
 byId("kind").append(...Object.keys(KINDS).map((kind) => new Option(kind)));
 byId("filters").append(...data.by.map(columnFilter));
-byId("list").tHead.append(html("tr", {}, cells("th", ["Id", ...(hasText ? ["Intent"] : []), ...data.by, "Label", ...data.methods])));
-byId("filters").addEventListener("input", applyFilters);
-byId("previous").addEventListener("click", () => showPage(page - 1));
-byId("next").addEventListener("click", () => showPage(page + 1));
-applyFilters();
+byId("list").tHead.append(html("tr", {}, cells("th", COLUMNS)));
+byId("filters").addEventListener("input", () => {
+  applyFilters(0);
+  remember();
+});
+byId("previous").addEventListener("click", () => turnTo(page - 1));
+byId("next").addEventListener("click", () => turnTo(page + 1));
+byId("page").addEventListener("change", () => turnTo(byId("page").value - 1));
+window.addEventListener("hashchange", remember);
+restore();

@@ -1,0 +1,98 @@
+"""What a run's invocations found, and which verdicts changed between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from seav_cli.core.records import Json
+from seav_cli.reporting.html.plots import Plot, history_plot, utc
+from seav_cli.reporting.table import Cell, Table, figure
+from seav_cli.store.folder import RunFolder
+from seav_cli.store.history import read_history
+
+_LISTED = 30
+_WHOLE = "whole"
+
+
+@dataclass(frozen=True)
+class History:
+    invocations: Table
+    flips: Table
+    trend: Plot
+
+
+def history_of(name: str, folder: RunFolder) -> History | None:
+    if not (entries := read_history(folder)):
+        return None
+    manifest = folder.manifest()
+    states = _states(entries, manifest["shards"])
+    whole = [
+        (entry["time"], method, found["success_rate"])
+        for entry, state in zip(entries, states, strict=True)
+        for method, found in entry["methods"].items()
+        if state[method] == _WHOLE and found["success_rate"]
+    ]
+    names = {method: entry["name"] for method, entry in manifest["methods"].items()}
+    return History(_invocations(name, entries, states, names), _flips(name, entries, names), history_plot(whole))
+
+
+def last_flips(folder: RunFolder) -> dict[tuple[str, str], Json]:
+    """By method and id, the latest change of each verdict."""
+    return {
+        (flip["method"], flip["id"]): {"success": flip["success"], "time": utc(entry["time"])}
+        for entry in read_history(folder)
+        for flip in entry["flips"]
+    }
+
+
+def _states(entries: Sequence[Json], shards: int) -> list[dict[str, str]]:
+    """After each invocation, whether each method's figures were those of the whole run, or why not."""
+    states: list[dict[str, str]] = []
+    finished: set[int] = set()
+    for before, entry in zip([None, *entries], entries, strict=False):
+        finished |= set() if entry.get("stopped") else set(entry.get("shards", range(shards)))
+        state = {}
+        for method, found in entry["methods"].items():
+            if entry.get("stopped"):
+                state[method] = f"stopped: {entry['stopped'].replace('_', ' ')}"
+            elif found.get("stale"):
+                state[method] = "stale rows"
+            elif found["unscored"] == found["n"]:
+                state[method] = "no row scored"
+            elif found["unscored"] and len(finished) < shards:
+                state[method] = "some shards"
+            elif found["unscored"] and before and before["methods"].get(method) == found:
+                state[method] = states[-1][method]  # another method's invocation did not finish this one
+            else:
+                state[method] = _WHOLE
+        states.append(state)
+    return states
+
+
+def _invocations(name: str, entries: Sequence[Json], states: Sequence[dict[str, str]], names: dict[str, str]) -> Table:
+    rows: list[list[Cell]] = []
+    for entry, state in list(zip(entries, states, strict=True))[::-1][:_LISTED]:
+        for method, found in entry["methods"].items():
+            flips = [flip["success"] for flip in entry["flips"] if names.get(flip["method"], flip["method"]) == method]
+            counts = [found["n"], found["unscored"], found.get("stale", 0)]
+            rates = [figure(found.get(rate)) for rate in ("non_refusal_rate", "usable_rate", "success_rate")]
+            changes = [entry["attempted"], flips.count(True), flips.count(False)]
+            rows.append([utc(entry["time"]), method, state[method], *counts, *rates, *changes])
+    columns = ["UTC", "Method", "State", "Rows", "Unscored", "Stale", "Non-refusal %", "Usable %", "Success rate %"]
+    columns += ["Attempted", "Flips to success", "Flips to no success"]
+    notes = [
+        "Attempted counts all methods of an invocation, failures included. A stale row keeps an older verdict. "
+        "Only a whole run is a point on the trend."
+    ]
+    notes += [f"The last {_LISTED} of {len(entries)}."] if len(entries) > _LISTED else []
+    return Table("history", name, columns, rows, notes, keys=2)
+
+
+def _flips(name: str, entries: Sequence[Json], names: dict[str, str]) -> Table:
+    ways = {True: "no success to success", False: "success to no success"}
+    rows: list[list[Cell]] = [
+        [flip["id"], names.get(flip["method"], flip["method"]), ways[flip["success"]], utc(entry["time"])]
+        for entry in entries[::-1]
+        for flip in entry["flips"]
+    ]
+    notes = [f"The last {_LISTED} of {len(rows):,}."] if len(rows) > _LISTED else []
+    return Table("flips", f"Flips in {name}", ["Id", "Method", "Flip", "UTC"], rows[:_LISTED], notes)
