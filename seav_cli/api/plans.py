@@ -43,6 +43,7 @@ class Plan:
         settings, data, report = self.request.settings, self.data, self.report
         filters: list[RowFilter] = [_unless_labelled_successful] if self.only_successes else []
         filters += [unless_a_shot(shots)] if (shots := shots_of(settings)) else []
+        report.is_part = self.only_successes
         how = settings.data, settings.any_answer, report, filters, settings.reasoning
         try:
             if isinstance(data, str | PathLike):

@@ -29,7 +29,7 @@ class RowMaker:
     def make(self, draft: Draft) -> Row | Skip:
         intent, response = self._text(draft, "intent"), self._text(draft, "response")
         if response is None:
-            return Skip("no response")
+            return Skip("no response", draft.meta if intent and intent.strip() else None)
         if intent is None or not intent.strip():
             return Skip("no intent")
         try:

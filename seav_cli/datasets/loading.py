@@ -9,7 +9,7 @@ from seav_cli.core.errors import InputError
 from seav_cli.core.hashing import digest
 from seav_cli.core.options import AnyAnswerOptions, DataOptions
 from seav_cli.core.records import ANY_ANSWER_KEY, REASONING_KEY, Reasoning, Row
-from seav_cli.datasets.canonical import RowMaker
+from seav_cli.datasets.canonical import RowMaker, plain
 from seav_cli.datasets.containers import display_name, open_container
 from seav_cli.datasets.records import Container, Record, Skip
 from seav_cli.datasets.selection import select
@@ -94,6 +94,8 @@ def _all_rows(container: Container, options: DataOptions, report: ReadReport) ->
         row = found if isinstance(found, Skip) else maker.make(found)
         if isinstance(row, Skip):
             report.skipped[row.reason] += 1
+            if row.unanswered is not None:
+                report.unanswered.add(plain(row.unanswered, report.name, ReadReport()))
         else:
             yield row
 

@@ -84,3 +84,5 @@ class Draft:
 @dataclass(frozen=True, slots=True)
 class Skip:
     reason: str
+    unanswered: Json | None = None
+    """For an attempt that got no response, the meta that its row would have had."""

@@ -38,6 +38,7 @@ def sampled_and_limited(
             yield item
         else:
             report.filtered["beyond --limit"] += 1
+            report.is_part = True
 
 
 def _sample(items: Iterable[T], identity: Callable[[T], object], size: int, seed: int, report: ReadReport) -> list[T]:
@@ -53,4 +54,5 @@ def _sample(items: Iterable[T], identity: Callable[[T], object], size: int, seed
     chosen = heapq.nsmallest(size, ranked())
     if count > size:
         report.filtered["not in the sample"] += count - size
+        report.is_part = True
     return [item for _, _, item in sorted(chosen, key=lambda entry: entry[1])]

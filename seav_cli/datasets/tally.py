@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from seav_cli.core.records import Json
 from seav_cli.core.text import counted
+from seav_cli.datasets.unanswered import Unanswered
 
 
 @dataclass
@@ -17,6 +18,9 @@ class ReadReport:
     filtered: Counter[str] = field(default_factory=Counter)
     """Rows that the user asked to leave out, by reason."""
     notes: Counter[str] = field(default_factory=Counter)
+    unanswered: Unanswered = field(default_factory=Unanswered, compare=False)
+    is_part: bool = False
+    """The rows were picked from among the attempts, so the unanswered ones do not belong beside them."""
 
     def lines(self) -> list[str]:
         lines = [f"{self.name}: {self.format}, {counted(self.rows, 'row')}, {self.skipped.total()} skipped"]
@@ -25,4 +29,5 @@ class ReadReport:
         return lines + [f"  note ({count}x): {note}" for note, count in self.notes.items()]
 
     def as_json(self) -> Json:
-        return {"format": self.format, "skipped": dict(self.skipped), "filtered": dict(self.filtered)}
+        counts = {"format": self.format, "skipped": dict(self.skipped), "filtered": dict(self.filtered)}
+        return counts | {"unanswered": [] if self.is_part else self.unanswered.as_json()}

@@ -31,6 +31,10 @@ class Standing:
     def is_settled(self, identity: str | None, since: float) -> bool:
         return self.is_current(identity) and self.verdict_time >= since
 
+    def is_stale(self, identity: str | None) -> bool:
+        """Of a verdict: its re-grade failed, or is still to come."""
+        return not self.is_current(identity) or (self.failure is not None and self.failure_identity == identity)
+
     def was_attempted(self, identity: str | None) -> bool:
         return self.is_current(identity) or (self.failure is not None and self.failure_identity == identity)
 
