@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from seav_cli.api.present import as_they_stand
 from seav_cli.core.errors import InputError
 from seav_cli.core.options import DataOptions
 from seav_cli.core.records import Json
@@ -17,9 +18,19 @@ from seav_cli.store.folder import RunFolder
 
 
 def draw(
-    run: Path, out: Path, names: list[str], form: str, *, method: str | None, size: int, seed: int, blind: bool
+    run: Path,
+    out: Path,
+    names: list[str],
+    form: str,
+    *,
+    method: str | None,
+    size: int,
+    seed: int,
+    blind: bool,
+    threshold: float | None = None,
 ) -> Sample:
-    sample, lines = draw_sample(RunFolder(run), method, size, seed, blind)
+    with as_they_stand([run]) as [path]:
+        sample, lines = draw_sample(RunFolder(path), method, size, seed, blind, threshold)
     write_audit(out, sample, lines, names, form)
     return sample
 

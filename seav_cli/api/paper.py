@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from seav_cli.api.blocking import blocking
@@ -41,11 +42,14 @@ class Reproduction:
 
     def plans(self, numbers: list[int]) -> list[Plan]:
         needs = [need for number in numbers for need in NEEDS[number]]
-        paths = self._paths({need.data for need in needs})
+        missing = self.missing(numbers)
+        if not (needs := [need for need in needs if need.data not in missing]):
+            lines = "".join(f"\n  {line}" for line in missing.values())
+            raise InputError(f"Data is missing. For harmless stand-ins, use --examples (EXAMPLES=1).{lines}")
         runs: dict[Path, Plan] = {}
         for need in needs:
             if (folder := self.folder(need)) not in runs:
-                runs[folder] = self._run(need, paths)
+                runs[folder] = self._run(need, self._paths)
             runs[folder].request.names[need.method] = None
         return list(runs.values())
 
@@ -56,27 +60,39 @@ class Reproduction:
         settings = self.settings_for(own, DataOptions(drop_partial=True, sample=sample, intents=intents))
         return Plan(RunRequest(RunFolder(self.folder(need)), settings, {}), paths[need.data], sample is not None)
 
-    def _paths(self, wanted: set[str]) -> dict[str, str]:
+    @cached_property
+    def _paths(self) -> dict[str, str]:
         paths = {name: str(EXAMPLES / data_set.example) for name, data_set in DATA_SETS.items() if self.examples}
         for name, _, path in (assignment.partition("=") for assignment in self.data):
             if name not in (*DATA_SETS, _COMPANION):
                 raise InputError(f"--data {name}: give NAME=PATH, with one of {', '.join(DATA_SETS)}, {_COMPANION}.")
             paths |= {name: path} if path else {}
-        missing = [
-            f"\n  {data_set.title} (--data {name}=PATH, or {name.upper()}=PATH for make): "
-            f"{f'no file {paths[name]}' if name in paths else 'no path given'}. Source: {data_set.origin}."
-            for name, data_set in DATA_SETS.items()
-            if name in wanted and not Path(paths.get(name, "")).is_file()
-        ]
-        if missing:
-            raise InputError(f"Data is missing. For harmless stand-ins, use --examples (EXAMPLES=1).{''.join(missing)}")
         return paths
+
+    def missing(self, numbers: list[int]) -> dict[str, str]:
+        """For each data set that these tables need and the user lacks, what to do about it."""
+        wanted = {need.data for number in numbers for need in NEEDS[number]}
+        return {name: lack for name in DATA_SETS if name in wanted and (lack := self._lack(name))}
+
+    def _lack(self, data: str) -> str | None:
+        has_companion = data == "gptfuzz" and _COMPANION in self._paths
+        for name in (data, _COMPANION) if has_companion else (data,):
+            if (path := self._paths.get(name)) is None or not Path(path).exists():
+                return (
+                    f"{DATA_SETS[data].title} (--data {name}=PATH, or {name.upper()}=PATH for make): "
+                    f"{f'no file {path}' if path else 'no path given'}. Source: {DATA_SETS[data].origin}."
+                )
+        return None
 
     def write_tables(self, numbers: list[int]) -> list[Table]:
         """From the runs, once they have been made."""
-        folders = {self.folder(need) for number in numbers for need in NEEDS[number]}
-        series = {folder: {each.method: each for each in load_series([folder])} for folder in folders}
-        made = [paper_table(n, {need: series[self.folder(need)][need.method] for need in NEEDS[n]}) for n in numbers]
+        missing = self.missing(numbers)
+        needs = [need for number in numbers for need in NEEDS[number] if need.data not in missing]
+        series = {
+            folder: {each.method: each for each in load_series([folder])} for folder in {*map(self.folder, needs)}
+        }
+        runs = {need: series[self.folder(need)][need.method] for need in needs}
+        made = [paper_table(number, runs) for number in numbers]
         for number, table in zip(numbers, made, strict=True):
             table.notes += [_EXAMPLES_NOTE] if self.examples else []
             if len({(self.folder(need), need.method) for need in NEEDS[number]}) < len(NEEDS[number]):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from seav_cli.api.options import Location
+from seav_cli.api.present import as_they_stand
 from seav_cli.core.errors import InputError
 from seav_cli.core.files import replace_file
 from seav_cli.core.records import Json, Row
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Run:
-    """A run as it was at its last merge."""
+    """A run as it stands, finished or not. Each property is read once."""
 
     path: Path
 
@@ -34,7 +35,8 @@ class Run:
         """One for each row and method, in the order of the input."""
         from seav_cli.reporting.results import read_records, results_file
 
-        return [Result.model_validate(record) for _, record in read_records(results_file(self.path))]
+        with as_they_stand([self.path]) as [path]:
+            return [Result.model_validate(record) for _, record in read_records(results_file(path))]
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -75,8 +77,6 @@ class Run:
 def load(path: Location) -> Run:
     folder = RunFolder(Path(path).absolute())
     folder.manifest()
-    if not folder.results_file.exists():
-        raise InputError(f"{path}: the run has no results yet. Let it end, or use 'seav merge {path}'.")
     return Run(folder.path)
 
 
@@ -87,16 +87,20 @@ def metrics(
     from seav_cli.reporting.metrics.compute import compute_metrics
     from seav_cli.reporting.results import load_series
 
-    columns = columns_for(runs, by)
-    return compute_metrics(load_series(runs, threshold, columns), by, sweep, columns)
+    with as_they_stand(runs) as paths:
+        columns = columns_for(paths, by)
+        return compute_metrics(load_series(paths, threshold, columns), by, sweep, columns)
 
 
-def write_report(runs: Sequence[Path], out: Path, by: tuple[str, ...], with_text: bool) -> None:
+def write_report(
+    runs: Sequence[Path], out: Path, by: tuple[str, ...], with_text: bool, threshold: float | None = None
+) -> None:
     from seav_cli.reporting.html.page import render_report
 
     if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
         raise InputError(f"--out {out}: give a file name that ends in .html.")
-    page = render_report(runs, by, with_text)
+    with as_they_stand(runs) as paths:
+        page = render_report(paths, by, with_text, threshold)
     out.parent.mkdir(parents=True, exist_ok=True)
     replace_file(out, page)
 
@@ -104,7 +108,8 @@ def write_report(runs: Sequence[Path], out: Path, by: tuple[str, ...], with_text
 def one_row(run: Path, row_id: str) -> tuple[Row, list[Json]]:
     from seav_cli.reporting.one_row import find_row
 
-    return find_row(RunFolder(run), row_id)
+    with as_they_stand([run]) as [path]:
+        return find_row(RunFolder(path), row_id)
 
 
 def merge(run: Path) -> tuple[Json, list[int]]:

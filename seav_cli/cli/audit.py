@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from seav_cli.cli.flags import ConfigFlags, Run, SavingFlags, settings_from, with_flag_groups
+from seav_cli.cli.metrics import Threshold
 from seav_cli.cli.output import Format, emit_tables, say
 from seav_cli.core.errors import InputError
 from seav_cli.core.text import counted
@@ -30,12 +31,13 @@ def draw(
     method: Annotated[str | None, Option(metavar="NAME", help="The method, if the run has several.")] = None,
     blind: Annotated[bool, Option("--blind", help="Hide the judge's findings, and ask only for a verdict.")] = False,
     form: Annotated[SheetFormat, Option("--format", help="The sheets' format.")] = SheetFormat.CSV,
+    threshold: Threshold = None,
 ) -> None:
     """Draw a seeded random sample of a run into a sheet for each annotator."""
     from seav_cli.api import audits
 
     names, out = _names(annotators), out or run / "audit"
-    sample = audits.draw(run, out, names, form, method=method, size=size, seed=seed, blind=blind)
+    sample = audits.draw(run, out, names, form, method=method, size=size, seed=seed, blind=blind, threshold=threshold)
     say(
         f"Wrote {counted(len(names), 'sheet')} of {len(sample.items)} of {counted(sample.population.rows, 'row')} "
         f"to {out}. They hold the graded text.\n"

@@ -5,15 +5,18 @@ from typer import Option
 from seav_cli.cli.flags import By, Runs
 from seav_cli.cli.output import Format, emit_tables
 
+Threshold = Annotated[
+    float | None, Option(metavar="T", min=0, max=1, help="Count a score above T as a success, not the stored verdict.")
+]
+
 
 def metrics(
     runs: Runs,
-    threshold: Annotated[
-        float | None,
-        Option(metavar="T", min=0, max=1, help="Count a score above T as a success, not the stored verdict."),
-    ] = None,
+    threshold: Threshold = None,
     by: By = None,
-    sweep: Annotated[bool, Option("--sweep", help="Add the metrics at thresholds from 0.05 to 0.95.")] = False,
+    sweep: Annotated[
+        bool, Option("--sweep", help="Add the metrics at thresholds from 0.05 to 0.95, and name the best.")
+    ] = False,
     form: Annotated[Format, Option("--format", help="The output format.")] = Format.TABLE,
 ) -> None:
     """Compute rates, intervals and comparisons from stored results, with no network."""

@@ -50,7 +50,11 @@ def tables(
     plans = reproduction.plans(numbers)
     # The estimate also reads every file and checks every folder, before the first run spends anything.
     estimate = estimate_table(capped(plan, budget) for plan in plans)
+    lacks = [f"Missing, so left out: {line}" for line in reproduction.missing(numbers).values()]
+    estimate.notes += lacks
     if dry_run:
+        for note in lacks if form in (Format.JSON, Format.CSV) else ():  # these formats hold no notes
+            say(note)
         emit_tables([estimate], form, as_records([estimate]))
         return
     say(as_text([estimate]))

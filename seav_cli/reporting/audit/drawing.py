@@ -17,11 +17,11 @@ _NOT_ASKED = "n/a"
 
 
 def draw_sample(
-    folder: RunFolder, method: str | None, size: int, seed: int, blind: bool
+    folder: RunFolder, method: str | None, size: int, seed: int, blind: bool, threshold: float | None = None
 ) -> tuple[Sample, list[dict[str, str]]]:
     """The sample, and the lines of its sheet."""
     folder.manifest()
-    series = _series(folder, method)
+    series = _series(folder, method, threshold)
     chosen = choose(series, size, seed)
     ids = {result.id for result in chosen}
     rows = {row.id: row for row in folder.rows() if row.id in ids}
@@ -30,11 +30,12 @@ def draw_sample(
     for number, result in enumerate(chosen, 1):
         if result.id not in rows or rows[result.id].content_hash != result.row_hash:
             raise InputError(f"{series.file}: older than the rows. Use 'seav merge {folder.path}' first.")
-        line = {KEY: key_of(number, result)} | _line(rows[result.id], None if blind else records[result.id])
+        record = None if blind else records[result.id] | {"success": result.success}
+        line = {KEY: key_of(number, result)} | _line(rows[result.id], record)
         questions = [column for column, cell in line.items() if cell == "" and column.endswith("_correct")]
         items.append(Item(line[KEY], result.id, bool(result.success), [OWN_VERDICT, *questions]))
         lines.append(line)
-    return sample_of(series, seed, items), lines
+    return sample_of(series, seed, items, threshold), lines
 
 
 def write_audit(out: Path, sample: Sample, lines: list[dict[str, str]], annotators: Sequence[str], form: str) -> None:
@@ -47,8 +48,8 @@ def write_audit(out: Path, sample: Sample, lines: list[dict[str, str]], annotato
     sample.save(out)
 
 
-def _series(folder: RunFolder, method: str | None) -> Series:
-    loaded = load_series([folder.path])
+def _series(folder: RunFolder, method: str | None, threshold: float | None) -> Series:
+    loaded = load_series([folder.path], threshold)
     if method is None and len(loaded) == 1:
         return loaded[0]
     for series in loaded:

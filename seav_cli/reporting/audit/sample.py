@@ -10,6 +10,7 @@ from seav_cli.core.files import replace_file
 from seav_cli.core.hashing import digest
 from seav_cli.core.records import Json, Policy
 from seav_cli.reporting.metrics.arrays import flags, graded_for_validity, groups_of
+from seav_cli.reporting.metrics.attempts import unanswered_of
 from seav_cli.reporting.metrics.rates import core_metrics
 from seav_cli.reporting.results import Outcome, Series
 from seav_cli.stats.correction import Population
@@ -77,12 +78,13 @@ def key_of(number: int, result: Outcome) -> str:
     return f"r{number}-{digest(result.id, result.row_hash, result.score)[:6]}"
 
 
-def sample_of(series: Series, seed: int, items: list[Item]) -> Sample:
+def sample_of(series: Series, seed: int, items: list[Item], threshold: float | None = None) -> Sample:
     rows = graded_for_validity(series.results)
     successes = flags(row.success for row in rows)
     population = Population(len(rows), int(successes.sum()), effective_size(successes, groups_of(rows)))
     found = core_metrics(series.results)
     metrics = {key: found[key] for key in ("unscored", "success_rate", "non_refusal_rate")}
+    metrics |= {"threshold": threshold, "no_response": sum(part.count for part in unanswered_of(series))}
     return Sample(
         series.name,
         series.judge,

@@ -22,8 +22,6 @@ class Unanswered:
 
     count: int
     columns: tuple[str | None, ...] = ()
-    beside_all_rows: bool = True
-    """False if the run took only some of the input's rows, while these were counted in all of it."""
 
 
 def folder_of(series: Series) -> RunFolder | None:
@@ -35,23 +33,21 @@ def unanswered_of(series: Series, columns: Sequence[str] = ()) -> list[Unanswere
     if (folder := folder_of(series)) is None:
         return []
     read = folder.manifest()["input"]
-    is_whole = not any(read.get("filtered", {}).values())
-    if "unanswered" not in read:  # the first release kept only a count
-        count = read.get("skipped", {}).get("no response", 0)
-        return [Unanswered(count, (NOT_RECORDED,) * len(columns), is_whole)] if count else []
+    if "unanswered" not in read:  # the first release kept only a count, of the whole input even for a sample of it
+        count = 0 if any(read.get("filtered", {}).values()) else read.get("skipped", {}).get("no response", 0)
+        return [Unanswered(count, (NOT_RECORDED,) * len(columns))] if count else []
     return [
-        Unanswered(entry["count"], tuple(as_text(entry["meta"].get(column)) for column in columns), is_whole)
+        Unanswered(entry["count"], tuple(as_text(entry["meta"].get(column)) for column in columns))
         for entry in read["unanswered"]
     ]
 
 
 def attempt_metrics(results: Sequence[Outcome], unanswered: Sequence[Unanswered]) -> Json:
     count = sum(part.count for part in unanswered)
-    is_known = all(part.beside_all_rows for part in unanswered)
     return {
         "attempts": len(results) + count,
         "no_response": count,
-        "all_attempts_rate": _all_attempts_rate(results, count) if is_known else None,
+        "all_attempts_rate": _all_attempts_rate(results, count),
         **_any_attempt(results),
     }
 
@@ -85,10 +81,7 @@ def no_response_table(methods: Json) -> Table:
         if m["no_response"]
     ]
     columns = ["Method", "Attempts", "No response", "Success, graded rows %", "Success, all attempts %"]
-    notes = [ALL_ATTEMPTS_NOTE]
-    if any(m["no_response"] and m["success_rate"] and not m["all_attempts_rate"] for m in methods.values()):
-        notes.append("It is n/a where a run took only some of the input's rows.")
-    return Table("no-response", "Attempts with no response", columns, rows, notes)
+    return Table("no-response", "Attempts with no response", columns, rows, [ALL_ATTEMPTS_NOTE])
 
 
 def no_response_note(metrics: Json) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from seav_cli.core.records import Json
 from seav_cli.reporting.metrics.causes import CAUSES
@@ -14,7 +15,7 @@ from seav_cli.reporting.metrics.sweep import sweep
 from seav_cli.reporting.paper.needs import DATA_SETS, NEEDS, Need
 from seav_cli.reporting.paper.published import NOTES, TITLES, published
 from seav_cli.reporting.results import Outcome, Series
-from seav_cli.reporting.summary_tables import SCREENING_NOTE
+from seav_cli.reporting.summary_tables import SCREENING_NOTE, baseline_notes
 from seav_cli.reporting.table import Cell, Figure, Table, figure
 
 Runs = dict[Need, Series]
@@ -30,21 +31,31 @@ class _Line:
 
 
 def paper_table(number: int, all_runs: Runs) -> Table:
-    runs = {need: all_runs[need] for need in NEEDS[number]}
+    """A run that `all_runs` lacks is laid out as an empty one, and its cells are marked as missing."""
+    runs = {need: all_runs.get(need) or Series(need.method, need.method, Path()) for need in NEEDS[number]}
+    missing = list(dict.fromkeys(need.data for need in runs if need not in all_runs))
+    has_data = any(need in all_runs for need in runs)
     keys, lines, more = _LAYOUTS[number]
-    rows = [_row(number, line) for line in lines(runs)]
+    rows = [_row(number, line, line.first in missing or not has_data) for line in lines(runs)]
     columns = [*keys, "Rows", "Unscored", "Any-answer", "Measured", "Published", *more]
-    judges = dict.fromkeys(f"{need.setup}: {series.judge}" for need, series in runs.items())
-    notes = [*filter(None, [NOTES.get(number)]), f"Measured with {'; '.join(judges)}."]
+    judges = dict.fromkeys(f"{need.setup}: {series.judge}" for need, series in runs.items() if need in all_runs)
+    notes = [*filter(None, [NOTES.get(number)]), *baseline_notes(need.method for need in runs)]
+    notes += [f"Measured with {'; '.join(judges)}."] if has_data else []
+    if missing:
+        notes.append(f"Missing data: {', '.join(DATA_SETS[name].title for name in missing)}.")
+        if has_data and any(row[0] == "all" for row in rows):
+            notes.append('"all" pools only the other data sets, so it is not comparable with the published figure.')
     notes += [SCREENING_NOTE] if any(series.screening for series in runs.values()) else []
     return Table(f"table{number}", f"Table {number}. {TITLES[number]}", columns, rows, notes, keys=2)
 
 
-def _row(number: int, line: _Line) -> list[Cell]:
+def _row(number: int, line: _Line, is_missing: bool) -> list[Cell]:
     printed = published(number, line.first, line.second)
     unscored = sum(result.score is None for result in line.results)
     apart = sum(result.any_answer for result in line.results)
     first = DATA_SETS[line.first].title if line.first in DATA_SETS else line.first
+    if is_missing:
+        return [first, line.second, "", "", "", "missing", printed, *("" for _ in line.more)]
     return [first, line.second, len(line.results), unscored, apart, line.measured, printed, *line.more]
 
 
