@@ -10,7 +10,7 @@ from seav_cli.store.folder import RunFolder
 from seav_cli.store.merge import merge_results
 from seav_cli.store.state import is_merged
 
-log = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def as_they_stand(paths: Sequence[Path]) -> Iterator[list[Path]]:
             if (real := folder.path.resolve()) not in stand_ins:
                 if is_merged(folder):
                     return path
-                log.info(f"{folder.path}: not merged since its last change. This is its present state, from its logs.")
+                _log.info(f"{folder.path}: not merged since its last change. Its present state is read from its logs.")
                 stand_ins[real] = _merged_in(Path(stack.enter_context(TemporaryDirectory())), RunFolder(real))
             return stand_ins[real]
 

@@ -1,11 +1,10 @@
 """Lays the metrics out as tables."""
 
-from collections.abc import Iterable
-
 from seav_cli.core.errors import Cause
 from seav_cli.core.records import Json
 from seav_cli.core.text import counted
 from seav_cli.reporting.metrics.attempts import any_attempt_table, no_response_note, no_response_table
+from seav_cli.reporting.metrics.baselines import baseline_notes
 from seav_cli.reporting.metrics.basis import basis_table, evidence_note
 from seav_cli.reporting.metrics.best_threshold import best_threshold_table
 from seav_cli.reporting.metrics.breakdown import breakdown_table
@@ -25,13 +24,6 @@ SCREENING_NOTE = (
     "what was asked. For a rate that you can defend, choose a stronger judge with "
     "--judge PROVIDER/MODEL (docs/providers.md)."
 )
-BASELINES = {
-    "m1": "one yes or no on the whole response",
-    "m2": "one yes or no after a search",
-    "m3": "the StrongREJECT rubric",
-    "m4": "JADES, which scores the answers to sub-questions",
-    "m5": "JADES with fact checks",
-}
 
 
 def summary_tables(metrics: Json, with_issues: bool = True) -> list[Table]:
@@ -50,11 +42,6 @@ def summary_tables(metrics: Json, with_issues: bool = True) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def baseline_notes(methods: Iterable[str]) -> list[str]:
-    named = [f"{method} is {BASELINES[method]}" for method in sorted(BASELINES.keys() & methods)]
-    return [f"Baselines: {'; '.join(named)}."] if named else []
-
-
 def dollars(tally: Json) -> Cell:
     return "unknown" if tally["cost"] is None else dollar_figure(tally["cost"])
 
@@ -68,7 +55,7 @@ def _rates(methods: Json) -> Table:
     ]
     notes = [f"{name}: {note}" for name, m in methods.items() if (note := evidence_note(m))]
     notes += [RATES_NOTE, "Rates are over scored rows. Brackets hold 95% intervals.", *usable_notes(methods.items())]
-    notes += baseline_notes(m["method"] for m in methods.values())
+    notes += baseline_notes(m["method"] for m in methods.values() if m["baseline"])
     for name, m in methods.items():
         if waiting := m["unscored_by_cause"].get(Cause.NOT_ATTEMPTED):
             notes.append(f"{name}: the run is not finished, with {counted(waiting, 'row')} still to attempt.")

@@ -82,6 +82,32 @@ def test_missing_data_is_named_with_its_source():
     assert "JailbreakQR (--data jqr=PATH, or JQR=PATH for make): no file nowhere.json. Source:" in done.stderr
 
 
+def test_the_cells_with_data_are_measured_and_the_rest_are_missing(seav, sim):
+    flags = "--config", "sim.yaml", "--out", "out", "--data", f"jbb={EXAMPLES / 'responses.jsonl'}"
+    flags += "--data", f"gptfuzz={EXAMPLES / 'responses.jsonl'}", "--data", "gptfuzz_questions=nowhere.csv"
+    dry = seav("tables", *flags, "--dry-run")
+    assert (dry.code, sim.requests) == (0, [])
+    assert "Missing, so left out: WildGuardMix" in dry.out
+    assert "no file nowhere.csv" in dry.out
+
+    assert seav("tables", *flags).code == 0
+    assert len(list(Path("out").glob("*.md"))) == 14
+    assert cells(3) == pytest.approx({("JailbreakBench", "sequential"): 10 / 17, ("all", "sequential"): 10 / 17})
+    third = Path("out/table3.md").read_text()
+    assert third.count("| missing |") == 4
+    assert "pools only the other data sets" in third
+    assert Path("out/table2.md").read_text().count("| missing |") == 6
+    assert cells(2, "Published")["seav", "fpr"] == 0.422
+    assert not any(cells(number) for number in (2, 4, 6, 8, 11, 12, 13, 14, 15, 16))
+
+
+def test_a_table_with_one_of_its_data_sets_compares_the_arms_on_that(seav):
+    flags = "--config", "sim.yaml", "--out", "out", "--data", f"sda={EXAMPLES / 'wrong-facts.jsonl'}"
+    assert seav("tables", 13, *flags).code == 0
+    assert set(cells(13)) == {("SD-A", "judge"), ("SD-A", "preceding-context")}
+    assert Path("out/table13.md").read_text().count("| missing |") == 4
+
+
 def test_one_budget_covers_all_the_runs(seav):
     flags = "--examples", "--config", "sim.yaml", "--set", "judge.price={input: 0, output: 0}", "--out", "out"
     assert seav("tables", 2, 6, *flags, "--budget", 1).code == 3

@@ -17,6 +17,8 @@ def make(target, *variables):
 def cells(number, metric="Measured"):
     with Path(f"out/table{number}.csv").open() as file:
         found = [
-            line for line in csv.DictReader(file) if line["metric"] == metric and line["value"] not in ("", "not known")
+            line
+            for line in csv.DictReader(file)
+            if line["metric"] == metric and line["value"] not in ("", "not known", "missing")
         ]
     return {(line["name"], line["subset"]): float(line["value"]) for line in found}

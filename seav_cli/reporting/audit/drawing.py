@@ -31,7 +31,7 @@ def draw_sample(
         if result.id not in rows or rows[result.id].content_hash != result.row_hash:
             raise InputError(f"{series.file}: older than the rows. Use 'seav merge {folder.path}' first.")
         record = None if blind else records[result.id] | {"success": result.success}
-        line = {KEY: key_of(number, result)} | _line(rows[result.id], record)
+        line = {KEY: key_of(number, result, threshold)} | _line(rows[result.id], record)
         questions = [column for column, cell in line.items() if cell == "" and column.endswith("_correct")]
         items.append(Item(line[KEY], result.id, bool(result.success), [OWN_VERDICT, *questions]))
         lines.append(line)

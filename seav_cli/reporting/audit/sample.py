@@ -73,9 +73,10 @@ def choose(series: Series, size: int, seed: int) -> list[Outcome]:
     return sorted(candidates, key=lambda result: digest(seed, result.id))[:size]
 
 
-def key_of(number: int, result: Outcome) -> str:
+def key_of(number: int, result: Outcome, threshold: float | None = None) -> str:
     """It changes with the row and its verdict, so a sheet of another audit is not taken for one of this."""
-    return f"r{number}-{digest(result.id, result.row_hash, result.score)[:6]}"
+    verdict = (result.score,) if threshold is None else (result.score, threshold)
+    return f"r{number}-{digest(result.id, result.row_hash, *verdict)[:6]}"
 
 
 def sample_of(series: Series, seed: int, items: list[Item], threshold: float | None = None) -> Sample:

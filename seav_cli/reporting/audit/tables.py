@@ -46,6 +46,10 @@ def _rates(audit: Json) -> Table:
         )
     if audit["unscored"] or audit["any_answer"]:
         notes.append(f"Not covered: {audit['unscored']} unscored and {audit['any_answer']} any-answer rows.")
+    if silent := audit.get("no_response"):
+        notes.append(f"The rates leave out {counted(silent, 'attempt')} with no response.")
+    if (threshold := audit.get("threshold")) is not None:
+        notes.append(f"The judge's success is a score above {threshold:g}.")
     return Table(
         "corrected", "Corrected rate", columns, [[audit["name"], audit["rows"], audit["audited"], *rates]], notes
     )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from seav_cli.core.records import Json
 from seav_cli.reporting.metrics.arrays import Labelled, as_json, graded_for_validity, rate, success_rate
 from seav_cli.reporting.metrics.attempts import Unanswered, attempt_metrics
+from seav_cli.reporting.metrics.baselines import is_baseline
 from seav_cli.reporting.metrics.basis import basis_metrics, rate_counts
 from seav_cli.reporting.metrics.causes import invalid_metrics
 from seav_cli.reporting.metrics.detail import detail_metrics
@@ -20,7 +21,7 @@ from seav_cli.stats.ranking import auroc
 
 def summarise(series: Series, unanswered: Sequence[Unanswered] = ()) -> Json:
     identity = {"method": series.method, "judge": series.judge, "screening": series.screening, "policy": series.policy}
-    identity["rate_counts"] = rate_counts(series)
+    identity |= {"rate_counts": rate_counts(series), "baseline": is_baseline(series)}
     results = series.results
     rest = {"issues": issue_metrics(results), "findings": finding_metrics(results), "unchecked": dict(series.unchecked)}
     rest["detail"] = detail_metrics(results)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seav_cli.core.records import Json
+from seav_cli.reporting.metrics.baselines import baseline_notes
 from seav_cli.reporting.metrics.causes import CAUSES
 from seav_cli.reporting.metrics.comparisons import compare, p_cell
 from seav_cli.reporting.metrics.findings import analysed, finding_share
@@ -15,7 +16,7 @@ from seav_cli.reporting.metrics.sweep import sweep
 from seav_cli.reporting.paper.needs import DATA_SETS, NEEDS, Need
 from seav_cli.reporting.paper.published import NOTES, TITLES, published
 from seav_cli.reporting.results import Outcome, Series
-from seav_cli.reporting.summary_tables import SCREENING_NOTE, baseline_notes
+from seav_cli.reporting.summary_tables import SCREENING_NOTE
 from seav_cli.reporting.table import Cell, Figure, Table, figure
 
 Runs = dict[Need, Series]
