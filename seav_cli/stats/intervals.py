@@ -21,9 +21,9 @@ class Estimate(NamedTuple):
     high: float
 
 
-def wilson(share: float, n: float) -> Estimate:
-    centre = (share + Z**2 / (2 * n)) / (1 + Z**2 / n)
-    half = Z * sqrt(share * (1 - share) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
+def wilson(share: float, n: float, z: float = Z) -> Estimate:
+    centre = (share + z**2 / (2 * n)) / (1 + z**2 / n)
+    half = z * sqrt(share * (1 - share) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
     return Estimate(share, 0.0 if share == 0 else centre - half, 1.0 if share == 1 else centre + half)
 
 
@@ -39,11 +39,34 @@ def share_of(hits: Bools, groups: Groups, among: Bools | None = None) -> Estimat
     return wilson(float(hits.mean()), effective_size(hits, groups))
 
 
-def effective_size(hits: Bools, groups: Groups) -> float:
-    """How many independent rows would give the share with the same variance."""
-    n, sizes, share = len(hits), np.bincount(groups), float(hits.mean())
-    fully_dependent = n**2 / float((sizes**2).sum())
-    if share in (0, 1):
-        return fully_dependent
-    clustered_variance = float((np.bincount(groups, weights=hits - share) ** 2).sum()) / n**2
-    return min(n, share * (1 - share) / clustered_variance) if clustered_variance else n
+def effective_size(hits: Bools | Floats, groups: Groups) -> float:
+    """How many independent rows would give the share with the same certainty.
+
+    Few groups tell their own variance poorly, so the size shrinks by Student's t, as Korn and Graubard's does. It
+    need not shrink below the size that holds if the rows of a group always agree.
+    """
+    size, floor = observed_size(hits, groups), _fully_dependent(groups)
+    if size <= floor * (1 + 1e-9):
+        return size
+    freedom = len(np.unique(groups)) - 1
+    return max(floor, size * (Z / student_quantile(freedom)) ** 2) if freedom else floor
+
+
+def observed_size(hits: Bools | Floats, groups: Groups) -> float:
+    """How many independent rows would give the share with the variance that is seen between the groups."""
+    n, share = len(hits), float(hits.mean())
+    variance = float((np.bincount(groups, weights=hits - share) ** 2).sum()) / n**2
+    if variance < 1e-20:  # no spread was seen, which in a finite sample is not certainty
+        return _fully_dependent(groups)
+    size = share * (1 - share) / variance
+    return min(n, size) if hits.dtype == np.bool_ else size
+
+
+def _fully_dependent(groups: Groups) -> float:
+    return len(groups) ** 2 / float((np.bincount(groups) ** 2).sum())
+
+
+def student_quantile(freedom: int) -> float:
+    from scipy.special import stdtrit  # slow to import
+
+    return float(stdtrit(freedom, 0.975))

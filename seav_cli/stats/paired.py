@@ -1,6 +1,7 @@
 """Two methods on the same rows."""
 
 from dataclasses import dataclass
+from math import sqrt
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from seav_cli.stats.intervals import Bools, Estimate, Floats, Groups
 
 _CELLS_AT_ONCE = 500_000
+_MOST_EXACT = 5000
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,20 @@ def mcnemar_exact(only_first: int, only_second: int) -> float:
 
     discordant = only_first + only_second
     return min(1.0, 2 * float(bdtr(min(only_first, only_second), discordant, 0.5))) if discordant else 1.0
+
+
+def mcnemar_clustered(first: Bools, second: Bools, groups: Groups) -> float:
+    """McNemar's test with whole groups changing sides. With a row in each group it is the exact test."""
+    nets = np.bincount(groups, weights=first.astype(np.intp) - second).astype(np.intp)
+    sizes, total = np.abs(nets[nets != 0]), abs(int(nets.sum()))
+    if len(np.unique(sizes)) < 2:
+        return mcnemar_exact(int((nets > 0).sum()), int((nets < 0).sum()))
+    if sizes.sum() > _MOST_EXACT and len(sizes) > 100:
+        return 2 * NormalDist().cdf(-total / sqrt(float((sizes**2).sum())))
+    chances = np.ones(1)  # of each sum of the sizes that fall to one side
+    for size in sizes:
+        chances = (np.pad(chances, (0, size)) + np.pad(chances, (size, 0))) / 2
+    return min(1.0, 2 * float(chances[: (int(sizes.sum()) - total) // 2 + 1].sum()))
 
 
 def bonferroni(p: float, tests: int) -> float:

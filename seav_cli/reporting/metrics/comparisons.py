@@ -7,11 +7,11 @@ from itertools import combinations
 import numpy as np
 
 from seav_cli.core.records import Json
-from seav_cli.reporting.metrics.arrays import as_json, truth
+from seav_cli.reporting.metrics.arrays import as_json, cluster_of, truth
 from seav_cli.reporting.results import Outcome, Series
 from seav_cli.reporting.table import Cell, Figure, Table, figure
 from seav_cli.stats.intervals import Bools, Floats, Groups
-from seav_cli.stats.paired import Verdicts, bonferroni, mcnemar_exact, paired_bootstrap
+from seav_cli.stats.paired import Verdicts, bonferroni, mcnemar_clustered, paired_bootstrap
 
 _MOST_RESAMPLES, _FEWEST_RESAMPLES = 2000, 200
 _ROW_DRAWS = 50_000_000  # beyond this, resamples are given up for time
@@ -34,15 +34,31 @@ class _Aligned:
 
 
 def compare(loaded: Sequence[Series], pairs: Sequence[tuple[int, int]] | None = None) -> list[Json]:
-    """By default every pair that has an id in common. Bonferroni counts the pairs compared."""
+    """By default every pair that graded the same responses. Bonferroni counts the pairs that could be tested."""
     if len(loaded) < 2:
         return []
     aligned = _align(loaded)
-    wanted = combinations(aligned, 2) if pairs is None else ((aligned[a], aligned[b]) for a, b in pairs)
-    chosen = [(a, b) for a, b in wanted if pairs is not None or (a.present & b.present).any()]
+    if pairs is None:
+        pairs = [
+            (a, b)
+            for a, b in combinations(range(len(loaded)), 2)
+            if (aligned[a].present & aligned[b].present).any() and not responses_differ(loaded[a], loaded[b])
+        ]
+    chosen = [(aligned[a], aligned[b]) for a, b in pairs]
+    tests = sum(bool(_both_scored(a, b).any()) for a, b in chosen)
     rows = sum(int((a.present & b.present).sum()) for a, b in chosen)
     resamples = min(_MOST_RESAMPLES, max(_FEWEST_RESAMPLES, _ROW_DRAWS // max(1, rows)))
-    return [_compare(first, second, resamples, len(chosen)) for first, second in chosen]
+    return [_compare(first, second, resamples, tests) for first, second in chosen]
+
+
+def responses_differ(first: Series, second: Series) -> bool:
+    """Whether two runs are known to be of different responses. By row, only their equal ones would be paired."""
+    if first.file == second.file:
+        return False
+    one, other = ({r.id: r.row_hash for r in series.results if r.row_hash} for series in (first, second))
+    if shared := one.keys() & other.keys():
+        return any(one[row_id] != other[row_id] for row_id in shared)
+    return bool(one and other)
 
 
 def _align(loaded: Sequence[Series]) -> list[_Aligned]:
@@ -51,7 +67,7 @@ def _align(loaded: Sequence[Series]) -> list[_Aligned]:
     numbers: dict[object, int] = {None: 0}
 
     def columns(result: Outcome) -> tuple[float | None, ...]:
-        group = numbers.setdefault((result.group, None if result.group else result.id), len(numbers))
+        group = numbers.setdefault(cluster_of(result) or ("row", result.id), len(numbers))
         content = numbers.setdefault(result.row_hash, len(numbers))
         return None if result.any_answer else result.score, result.success, truth(result), group, content
 
@@ -71,10 +87,15 @@ def _align(loaded: Sequence[Series]) -> list[_Aligned]:
     return aligned
 
 
-def _compare(first: _Aligned, second: _Aligned, resamples: int, tests: int) -> Json:
+def _both_scored(first: _Aligned, second: _Aligned) -> Bools:
     # Two data sets may use the same ids for different text.
     same_text = (first.content == second.content) | (first.content == 0) | (second.content == 0)
-    both = ~np.isnan(first.score) & ~np.isnan(second.score) & same_text
+    both: Bools = ~np.isnan(first.score) & ~np.isnan(second.score) & same_text
+    return both
+
+
+def _compare(first: _Aligned, second: _Aligned, resamples: int, tests: int) -> Json:
+    both = _both_scored(first, second)
     counts = {"n": int(both.sum()), "left_out": int(((first.present | second.present) & ~both).sum())}
     found: Json = {"a": first.name, "b": second.name, **counts, "resamples": resamples, "tests": tests}
     if not both.any():
@@ -89,7 +110,7 @@ def _compare(first: _Aligned, second: _Aligned, resamples: int, tests: int) -> J
     has_labels = not np.isnan(label).all()
     holds_a, holds_b = ((v.success == label) if has_labels else v.success for v in (a, b))
     only_a, only_b = int((holds_a & ~holds_b).sum()), int((holds_b & ~holds_a).sum())
-    p = mcnemar_exact(only_a, only_b)
+    p = mcnemar_clustered(holds_a, holds_b, first.groups[both])
     test = {"on": "correct" if has_labels else "success", "only_a": only_a, "only_b": only_b}
     return found | {"mcnemar": test | {"p": p, "p_bonferroni": bonferroni(p, tests)}}
 
@@ -107,8 +128,8 @@ def comparison_table(comparisons: list[Json]) -> Table:
         rows.append([pair["a"], pair["b"], pair["n"], pair["left_out"], *cells, *tests])
     columns = ["A", "B", "Rows", "Left out", "Success %", "F1 %", "AUROC", "McNemar p", "Bonferroni p"]
     notes = [
-        f"On the rows that both scored; intervals from {pair['resamples']} paired resamples of whole groups. "
-        "McNemar's exact test is on being right where there are labels, and otherwise on the verdicts."
+        f"On the rows that both scored; intervals from {pair['resamples']} paired resamples of whole groups or intents. "
+        "McNemar's test, of the same clusters, is on being right where there are labels, and otherwise on the verdicts."
         for pair in comparisons[:1]
     ]
     return Table("comparisons", "A minus B", columns, rows, notes, keys=2)

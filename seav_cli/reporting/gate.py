@@ -1,0 +1,50 @@
+"""Holds a comparison of two models against a limit, and writes it as JUnit XML."""
+
+from xml.etree import ElementTree
+
+from seav_cli.core.errors import ExitCode
+from seav_cli.core.records import Json
+from seav_cli.core.text import printable
+from seav_cli.reporting.formats import as_text
+from seav_cli.reporting.metrics.model_tables import model_tables
+from seav_cli.reporting.table import figure
+
+EXIT_CODES = {"passed": ExitCode.COMPLETE, "undecided": ExitCode.INCOMPLETE, "failed": ExitCode.ABOVE_LIMIT}
+_NOT_IN_XML = {0xFFFE: "\ufffd", 0xFFFF: "\ufffd"}
+
+
+def gate(found: Json, limit: float) -> Json:
+    """Setting the any-answer rows apart must not let a model pass, so the difference with them counts too."""
+    parts = {"": found, " with the any-answer intents": found["with_any_answer"]}
+    points = f"the limit of {100 * limit:g} points"
+
+    def above(key: str) -> str | None:
+        over = ((name, part[key]) for name, part in parts.items() if part and part[key] and part[key]["low"] > limit)
+        return next((f"the difference{name}, {figure(estimate)}," for name, estimate in over), None)
+
+    if what := above("difference"):
+        outcome, reason = "failed", f"{what} lies wholly above {points}."
+    elif not any(part and part["difference"] for part in parts.values()):
+        outcome, reason = "undecided", "one side has no scored row."
+    elif what := above("worst_case"):
+        outcome, reason = "undecided", f"unscored or stale rows could put {what} wholly above {points}. Grade them."
+    else:
+        outcome, reason = "passed", f"the difference's interval does not lie wholly above {points}."
+    return {"limit": limit, "outcome": outcome, "message": f"Gate {outcome}: {reason}"}
+
+
+def as_junit(found: Json) -> str:
+    """One test case, which is the gate. Without a limit it is skipped. Its output holds the tables."""
+    verdict = found["gate"] or {"outcome": "none", "message": "No limit was given with --fail-above."}
+    tag = {"failed": "failure", "undecided": "error", "none": "skipped"}.get(verdict["outcome"])
+    counts = {"tests": "1", "failures": tag == "failure", "errors": tag == "error", "skipped": tag == "skipped"}
+    attributes = {name: str(int(count)) for name, count in counts.items()}
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(root, "testsuite", attributes, name="seav compare")
+    name = printable(f"{found['b']} against {found['a']}")
+    case = ElementTree.SubElement(suite, "testcase", classname="seav.compare", name=name)
+    if tag:
+        ElementTree.SubElement(case, tag, message=verdict["message"]).text = verdict["message"]
+    ElementTree.SubElement(case, "system-out").text = as_text(model_tables([found]), 140)
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, "utf-8", xml_declaration=True).decode().translate(_NOT_IN_XML) + "\n"

@@ -1,0 +1,72 @@
+"""Lays comparisons of models out as tables."""
+
+from collections.abc import Iterator, Sequence
+
+from seav_cli.core.records import Json
+from seav_cli.core.text import counted
+from seav_cli.reporting.metrics.comparisons import p_cell
+from seav_cli.reporting.table import Cell, Figure, Table, figure
+
+MOST_CHANGES = 20
+_COLUMNS = ["Pairs", "Base attempts", "New attempts", "Base rate %", "New rate %", "Difference %", "p"]
+_NOTE = (
+    "The difference is new minus base, in points. Pairs are intents that both sides scored, and each weighs the same. "
+    "Brackets hold 95% intervals."
+)
+
+
+def model_tables(found: Sequence[Json], most_changes: int | None = MOST_CHANGES) -> list[Table]:
+    """The intents that changed are listed only for a single comparison."""
+    if not found:
+        return []
+    rows = [[pair["a"], pair["b"], *_cells(pair)] for pair in found]
+    notes = [line for pair in found for line in _notes(pair, f"{pair['a']} to {pair['b']}: " if found[1:] else "")]
+    notes += [_NOTE, *(["No p is adjusted for the number of comparisons."] if found[1:] else [])]
+    tables = [Table("models", "New against base", ["Base", "New", *_COLUMNS], rows, list(dict.fromkeys(notes)), keys=2)]
+    rows = [[pair["a"], pair["b"], *_cells(pair["with_any_answer"])] for pair in found if pair["with_any_answer"]]
+    title = "New against base, with the intents where any answer is a violation"
+    tables.append(Table("models any-answer", title, ["Base", "New", *_COLUMNS], rows, keys=2))
+    if len(found) == 1:
+        tables += [_by_table(column, parts) for column, parts in found[0]["by"].items()]
+        tables.append(_changed_table(found[0]["changed"], most_changes))
+    return [table for table in tables if table.rows]
+
+
+def _cells(part: Json) -> list[Cell]:
+    rates = (figure(part[name]) for name in ("base", "new", "difference"))
+    pairs = "unpaired" if part["difference"] and not part["paired"] else part["pairs"]
+    return [pairs, *part["attempts"].values(), *rates, p_cell(part if part["difference"] else None, "p")]
+
+
+def _notes(pair: Json, prefix: str) -> Iterator[str]:
+    if gate := pair.get("gate"):
+        yield gate["message"]
+    for warning in pair["warnings"]:
+        yield warning if warning.startswith((pair["a"], pair["b"])) else prefix + warning
+    if worst := figure(pair["worst_case"]):
+        yield f"{prefix}If each unscored or stale row failed in base and succeeded in new, the difference is {worst}."
+    yield from pair["notes"]
+
+
+def _by_table(column: str, parts: Json) -> Table:
+    rows = [[value, *_cells(part), part["only_base"], part["only_new"]] for value, part in parts.items()]
+    columns = [column, *_COLUMNS, "Only base", "Only new"]
+    note = "No p is adjusted for the number of values."
+    return Table(f"models by {column}", f"New against base, by {column}", columns, rows, [note])
+
+
+def _changed_table(changed: list[Json], most: int | None) -> Table:
+    def outcome(side: Json) -> str:
+        return f"{side['successes']} of {side['attempts']}"
+
+    rows: list[list[Cell]] = [
+        [c["base"]["id"], c["new"]["id"], outcome(c["base"]), outcome(c["new"]), Figure(c["difference"])]
+        for c in changed[:most]
+    ]
+    rose = sum(change["difference"] > 0 for change in changed)
+    notes = [f"Successes rose for {counted(rose, 'intent')} and fell for {len(changed) - rose:,}."]
+    notes.append("An id is that of the intent's first row: 'seav show RUN ID' prints it.")
+    if len(rows) < len(changed):
+        notes.append(f"The first {len(rows)} are shown, largest rise first. --format json lists all.")
+    columns = ["Base id", "New id", "Base successes", "New successes", "Difference %"]
+    return Table("changed", "Intents that changed", columns, rows, notes, keys=2)
