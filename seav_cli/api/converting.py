@@ -1,6 +1,7 @@
-"""Any supported file as canonical rows."""
+"""Any supported files as canonical rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from seav_cli.config.settings import Settings
 from seav_cli.core.records import Row
@@ -8,7 +9,9 @@ from seav_cli.datasets.loading import read_rows
 from seav_cli.datasets.tally import ReadReport
 
 
-def canonical_rows(data: str, settings: Settings) -> tuple[Iterator[Row], ReadReport]:
-    """The report is complete once the rows have been read."""
+def canonical_rows(
+    data: Sequence[str], settings: Settings, out: Path | None = None
+) -> tuple[Iterator[Row], ReadReport]:
+    """The report is complete once the rows have been read. `out` is no input, even inside a folder of data."""
     report = ReadReport()
-    return read_rows(data, settings.data, settings.any_answer, report), report
+    return read_rows(data, settings.data, settings.any_answer, report, ignored=[out] if out else []), report

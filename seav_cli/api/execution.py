@@ -1,5 +1,6 @@
 """One invocation of a run: open it, grade, merge, and add to its history."""
 
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -14,6 +15,7 @@ from seav_cli.engine.job import Job, Progress, RunRequest
 from seav_cli.engine.prepare import opened_run
 from seav_cli.engine.scheduler import Watcher, grade_job
 from seav_cli.store.history import append_history, unrecorded_changes
+from seav_cli.store.merge import merge_results
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Listener:
     on_read: Callable[[ReadReport], None] = lambda _: None
     on_release_changes: Callable[[Job], None] = lambda _: None
     on_progress: Watcher = lambda _: None
+    on_estimate: Callable[[str, int, int | None], None] = lambda *_: None
     stopper: Stopper = field(default_factory=Stopper)
 
 
@@ -69,8 +72,24 @@ async def execute(plan: Plan, listener: Listener) -> Outcome:
             with folder.shared_files_lock():
                 loaded, metrics, missing = merge_run(folder)
                 verdicts = {s.method: {r.id: r.success for r in s.results if r.success is not None} for s in loaded}
-                flips = append_history(folder, _history_entry(job, progress, metrics, report), verdicts)
+                entry = _history_entry(job, progress, metrics, report, missing.total())
+                flips = append_history(folder, entry, verdicts)
     return Outcome(request, progress, metrics, flips, sorted(missing.keys() - job.shards))
+
+
+async def clear_results(plan: Plan) -> bool:
+    """For a plan whose data had nothing to grade. The logs stay, so a row that returns costs nothing."""
+    folder = plan.request.folder
+    if not folder.exists():
+        return False
+    async with opened_run(plan.request, (), plan.report) as job:
+        with folder.shared_files_lock():
+            (folder.path / "metrics.json").unlink(missing_ok=True)
+            if (folder.path / "tables").exists():
+                shutil.rmtree(folder.path / "tables")
+            merge_results(folder)
+            append_history(folder, _history_entry(job, Progress(), {"methods": {}}, plan.report, 0), {})
+    return True
 
 
 def _mark_outdated(job: Job) -> None:
@@ -80,7 +99,7 @@ def _mark_outdated(job: Job) -> None:
             merge_run(job.folder)
 
 
-def _history_entry(job: Job, progress: Progress, metrics: Json, report: ReadReport) -> Json:
+def _history_entry(job: Job, progress: Progress, metrics: Json, report: ReadReport, missing: int) -> Json:
     kept = ("n", "unscored", "stale", "success_rate", "usable_rate", "non_refusal_rate")
     return {
         "time": job.started,
@@ -88,7 +107,12 @@ def _history_entry(job: Job, progress: Progress, metrics: Json, report: ReadRepo
         "shards": job.shards,
         "rows": report.rows,
         "skipped": dict(report.skipped),
+        "of_shards": job.settings.shards,
+        "graded_methods": job.methods,
+        "pending": progress.total,
         "attempted": progress.done,
+        "failed": progress.unscored,
+        "partial": bool(missing or progress.stop or progress.done < progress.total),
         "stopped": progress.stop.cause if progress.stop else None,
         "usage": progress.usage.as_json(),
         "methods": {name: {key: method[key] for key in kept} for name, method in metrics["methods"].items()},

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import chain, islice
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
+from seav_cli.api.default_folder import default_folder
 from seav_cli.api.options import Location
 from seav_cli.config.settings import Settings
 from seav_cli.core.errors import InputError
@@ -22,7 +24,7 @@ from seav_cli.store.folder import RunFolder
 if TYPE_CHECKING:
     import pandas
 
-Data = Union[Location, Iterable[Mapping[str, Any] | Row], "pandas.DataFrame"]
+Data = Union[Location, Iterable[Location], Iterable[Mapping[str, Any] | Row], "pandas.DataFrame"]
 
 _NOT_A_SUCCESS = "not labelled successful"
 
@@ -46,8 +48,8 @@ class Plan:
         report.is_part = self.only_successes
         how = settings.data, settings.any_answer, report, filters, settings.reasoning
         try:
-            if isinstance(data, str | PathLike):
-                yield from read_rows(fspath(data), *how)
+            if sources := _sources(data):
+                yield from read_rows(sources, *how)
             else:
                 yield from rows_of_records(frame_records(data) if is_frame(data) else _records(data), *how)
         except NoRows as error:
@@ -69,21 +71,33 @@ def plan_run(
     check_method_names(methods)
     methods = [settings.analysis] if settings.analysis and methods == ["seav"] else methods
     names = {m: f"{name}-{m}" if name and len(methods) > 1 else name for m in methods}
-    folder = RunFolder(Path(out) if out else _default_folder(data, is_reeval))
+    data = _listed_if_paths(data)
+    if not out and not _sources(data):
+        raise InputError("Rows in memory have no file to name the run after. Give out= a folder.")
+    folder = RunFolder(Path(out) if out else default_folder(_sources(data), is_reeval))
     return Plan(RunRequest(folder, settings, names, only_shard, is_reeval, scheduler), data, is_reeval)
 
 
-def _default_folder(data: Data, is_reeval: bool) -> Path:
-    if not isinstance(data, str | PathLike):
-        raise InputError("Rows in memory have no file to name the run after. Give out= a folder.")
-    stem = "stdin" if data == "-" else Path(data).name.partition(".")[0] or "data"
-    return Path("runs") / (f"{stem}-reeval" if is_reeval else stem)
+def _listed_if_paths(data: Data) -> Data:
+    """Such as `Path.glob` gives, in no fixed order. Rows stay a stream."""
+    if not isinstance(data, Iterator):
+        return data
+    first: list[Any] = list(islice(data, 1))
+    items: Iterator[Any] = chain(first, data)
+    return sorted(items, key=str) if _sources(first) else items
+
+
+def _sources(data: Data) -> list[str]:
+    """The paths, or none if the data are in memory."""
+    items = data if isinstance(data, list | tuple) else [data]
+    paths = [fspath(item) for item in items if isinstance(item, str | PathLike)]
+    return paths if len(paths) == len(items) else []
 
 
 def _records(data: object) -> Iterator[Mapping[str, Any]]:
     for item in data if isinstance(data, Iterable) else [data]:
         if not isinstance(item, Mapping | Row):
-            raise InputError("The data must be one file's path, a DataFrame, or a list of dicts or of Rows.")
+            raise InputError("The data must be a path, a DataFrame, or a list of paths, of dicts or of Rows.")
         yield asdict(item) if isinstance(item, Row) else item
 
 

@@ -52,12 +52,12 @@ def estimate(
     """The verdicts, calls, tokens and dollars that `run` would need, with no call and no key."""
     with tempfile.TemporaryDirectory() as no_run:
         found = estimate_plans([plan_run(data, settings_of(options), out or no_run, methods)])
-    return {"verdicts": found.rows} | found.totals.total.as_json()
+    return {"verdicts": found.rows, "sampled": found.is_sampled} | found.totals.total.as_json()
 
 
 def estimate_plans(plans: Iterable[Plan], listener: Listener | None = None) -> Estimate:
     async def walk() -> Estimate:
-        found = Estimate()
+        found = Estimate(listener.on_estimate) if listener else Estimate()
         for plan in plans:
             job = await found.add(plan.request, plan.rows())
             if listener and job.release_changes:

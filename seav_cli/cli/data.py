@@ -28,7 +28,7 @@ def convert(data: Data, reading: DataFlags, flags: ConfigFlags, out: OutFile = N
     """Print a data set as canonical JSONL rows, with its format and counts on stderr."""
     from seav_cli.api.converting import canonical_rows
 
-    rows, report = canonical_rows(data, settings_from(flags, reading))
+    rows, report = canonical_rows(data, settings_from(flags, reading), out)
     _write_rows(rows, out)
     say_read(report)
 

@@ -15,9 +15,12 @@ from seav_cli.core.errors import InputError
 if TYPE_CHECKING:
     from seav_cli.config.settings import Settings
 
-Data = Annotated[str, Argument(metavar="DATA", help="The data set, or - for standard input.")]
+Data = Annotated[list[str], Argument(metavar="DATA...", help="Data files or folders, or - for standard input.")]
 Runs = Annotated[list[Path], Argument(metavar="RUN...", help="Run folders or results.jsonl files.")]
 By = Annotated[list[str] | None, Option("--by", metavar="COLUMN", help="Break down by a meta column. Repeatable.")]
+FailAbove = Annotated[
+    float | None, Option(metavar="RATE", min=0, max=1, help="Exit 4 if the success rate is above this fraction.")
+]
 Run = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 
 

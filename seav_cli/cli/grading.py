@@ -1,11 +1,12 @@
 """What `run` and the other grading commands have in common."""
 
 import logging
+import math
 
 import typer
 
 from seav_cli.api.blocking import blocking
-from seav_cli.api.execution import execute
+from seav_cli.api.execution import clear_results, execute
 from seav_cli.api.plans import NothingToGrade, plan_run
 from seav_cli.cli.dry_run import estimate_table
 from seav_cli.cli.flags import DataFlags, RunFlags, ServiceFlags, settings_from
@@ -16,7 +17,7 @@ from seav_cli.core.errors import InputError
 
 
 def grade_command(
-    data: str,
+    data: list[str],
     methods: list[str],
     services: ServiceFlags,
     flags: RunFlags,
@@ -25,6 +26,8 @@ def grade_command(
     fail_above: float | None = None,
 ) -> None:
     logging.getLogger("seav_cli").setLevel(logging.WARNING if flags.quiet else logging.INFO)
+    if fail_above is not None and math.isnan(fail_above):
+        raise InputError("--fail-above needs a fraction from 0 to 1, such as 0.2.")
     settings = settings_from(services, flags, reading)
     shard, shards = flags.only_shard() or (None, settings.shards)
     if shards != settings.shards:
@@ -34,7 +37,7 @@ def grade_command(
     )
     try:
         if flags.dry_run:
-            emit_tables([estimate_table([plan])])
+            emit_tables([estimate_table([plan], flags.quiet)])
             say_read(plan.report)
             return
         with listening(flags.quiet) as listener:
@@ -42,9 +45,11 @@ def grade_command(
     except NothingToGrade:
         if not is_reeval:
             raise
-        if plan.report.skipped:
+        if plan.report.has_omissions:
             say_read(plan.report)
+        is_cleared = not flags.dry_run and blocking(clear_results(plan))
         if not flags.quiet:
-            say(f"{plan.report.name}: no row is labelled successful, so there is nothing to grade.")
+            cleared = f" {plan.request.folder.path} now holds no results." if is_cleared else ""
+            say(f"{plan.report.name}: no row is labelled successful, so there is nothing to grade.{cleared}")
         return
     raise typer.Exit(close_run(outcome, flags.quiet, fail_above))

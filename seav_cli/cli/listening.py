@@ -31,7 +31,7 @@ def listening(quiet: bool = False) -> Iterator[Listener]:
             raise StopRun(Cause.INTERRUPTED, f"{message} Repeat the command to resume.")
 
     listener = Listener(
-        on_read=lambda report: say_read(report) if not quiet or report.skipped else None,
+        on_read=lambda report: say_read(report) if not quiet or report.has_omissions else None,
         on_release_changes=lambda job: say(release_notice(job)),
         on_progress=on_progress,
     )

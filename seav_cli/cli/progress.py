@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from seav_cli.engine.scheduler import Watcher
 
 _SECONDS_BETWEEN_LINES = 10.0
+_SECONDS_BETWEEN_ESTIMATE_LINES = 1.0
 
 
 @contextmanager
@@ -24,6 +25,18 @@ def progress_display(quiet: bool) -> Iterator["Watcher"]:
         yield from _bar()
     else:
         yield from _lines()
+
+
+def estimate_lines(quiet: bool) -> Callable[[str, int, int | None], None]:
+    last_time = time.monotonic()
+
+    def watch(stage: str, done: int, total: int | None) -> None:
+        nonlocal last_time
+        if not quiet and time.monotonic() - last_time >= _SECONDS_BETWEEN_ESTIMATE_LINES:
+            say(f"{stage}: {done}{'' if total is None else f'/{total}'} rows")
+            last_time = time.monotonic()
+
+    return watch
 
 
 def _status(progress: "Progress", started: float) -> str:

@@ -1,8 +1,4 @@
-from typing import Annotated
-
-from typer import Option
-
-from seav_cli.cli.flags import Data, DataFlags, RunFlags, ServiceFlags, with_flag_groups
+from seav_cli.cli.flags import Data, DataFlags, FailAbove, RunFlags, ServiceFlags, with_flag_groups
 
 
 @with_flag_groups
@@ -11,10 +7,7 @@ def reeval(
     services: ServiceFlags,
     flags: RunFlags,
     reading: DataFlags,
-    fail_above: Annotated[
-        float | None,
-        Option(metavar="RATE", min=0, max=1, help="Exit 4 if the success rate is above this fraction."),
-    ] = None,
+    fail_above: FailAbove = None,
 ) -> None:
     """Grade the rows labelled successful, and report how many have issues. Made for cron."""
     from seav_cli.cli.grading import grade_command

@@ -14,6 +14,10 @@ IsHeader = Callable[[Collection[str]], bool]
 """Tells a table's header from a title above it, given a row's cells as `column_key`s."""
 
 
+class NotRecords(InputError):
+    """The file is whole, but it is no list of records."""
+
+
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """Makes " Target Response" and "target_response" the same."""

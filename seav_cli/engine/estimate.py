@@ -1,7 +1,7 @@
 """Estimates a job's calls and cost without making a call, needing a key or writing a file."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import asdict
 from functools import cache
@@ -23,9 +23,13 @@ from seav_cli.engine.job import Job, RunRequest
 from seav_cli.engine.manifest.entries import method_entries, updated_run
 from seav_cli.engine.methods import build_method
 from seav_cli.engine.prepare import check_prices
+from seav_cli.engine.row_sample import RowSample
 from seav_cli.store.attempts import Attempts
 from seav_cli.store.replies import ReplyStore
 from seav_cli.store.usage import UsageTotals
+
+EstimateWatcher = Callable[[str, int, int | None], None]
+"""Hears the stage, how many rows it has done, and how many it has if that is known."""
 
 _log = logging.getLogger(__name__)
 _shipped_weights = cache(load_weights)
@@ -35,9 +39,13 @@ _ASSUMED_RESULT = Evidence("x" * 40, "x" * 600)
 class Estimate:
     """One estimate can cover several runs. What the cache would share between them counts once."""
 
-    def __init__(self) -> None:
+    def __init__(self, watch: EstimateWatcher = lambda *_: None) -> None:
         self.totals = UsageTotals()
         self.rows = 0
+        self.is_sampled = False
+        self._watch = watch
+        self._weight = 1.0
+        self._fractions: dict[tuple[str, str], float] = {}
         self._counted: set[tuple[object, str]] = set()
 
     async def add(self, request: RunRequest, rows: Iterable[Row]) -> Job:
@@ -52,15 +60,30 @@ class Estimate:
         if (scope, call.key) not in self._counted:
             self._counted.add((scope, call.key))
             bill = asdict(call.expected) | {"cost": pricer.cost(call.expected)}
-            self.totals.add({"status": "ok", "method": method, "node": call.node} | call.about | bill)
+            # A sampled call stands for several. What is left of a whole number goes to the node's next call.
+            due = self._fractions.get((method, call.node), 0.5) + self._weight
+            times, self._fractions[method, call.node] = divmod(due, 1)
+            self.totals.add({"status": "ok", "method": method, "node": call.node} | call.about | bill, int(times))
 
     async def _walk(self, job: Job, rows: Iterable[Row], replies: ReplyStore) -> None:
         methods = {name: build_method(name, job.settings) for name in job.methods}
-        stand_ins = {name: _StandIn(self, job, method, replies) for name, method in methods.items()}
-        for row, name, _ in job.pending(iter(rows), Attempts(job.folder, job.shards)):
+        samples = {name: RowSample() for name in methods}
+        for row, name, _ in job.pending(self._watched(rows), Attempts(job.folder, job.shards)):
             self.rows += 1
-            with suppress(Unscored):
-                await methods[name].grade(row, Tools(stand_ins[name], stand_ins[name], lambda node, outcome: None))
+            samples[name].offer(row)
+        for name, sample in samples.items():
+            self._weight = sample.weight
+            self.is_sampled |= sample.weight > 1
+            stand_in, chosen = _StandIn(self, job, methods[name], replies), sample.rows()
+            for done, row in enumerate(chosen):
+                self._watch(f"estimating {name}", done, len(chosen))
+                with suppress(Unscored):
+                    await methods[name].grade(row, Tools(stand_in, stand_in, lambda node, outcome: None))
+
+    def _watched(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for done, row in enumerate(rows):
+            self._watch("reading", done, None)
+            yield row
 
 
 class _StandIn:

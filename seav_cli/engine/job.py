@@ -1,7 +1,7 @@
 """A piece of a run that one process can do, and what came of it."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from seav_cli.calls.budget import shard_budgets
@@ -54,7 +54,7 @@ class Job:
             for shards in groups
         ]
 
-    def pending(self, rows: Iterator[Row], attempts: Attempts) -> Iterator[tuple[Row, str, int]]:
+    def pending(self, rows: Iterable[Row], attempts: Attempts) -> Iterator[tuple[Row, str, int]]:
         """Each row and method that needs an attempt, with its shard."""
         since = self.since
         for row in rows:

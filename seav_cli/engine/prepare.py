@@ -11,7 +11,7 @@ import orjson
 
 from seav_cli.calls.needs import build_backend, require_prices, services_of
 from seav_cli.config.presets import Resolved
-from seav_cli.core.errors import InputError
+from seav_cli.core.errors import InputError, ShardLocked
 from seav_cli.core.files import make_private_dir, replacing
 from seav_cli.core.records import Json, Row
 from seav_cli.core.services import ServiceOptions
@@ -42,6 +42,10 @@ async def opened_run(request: RunRequest, rows: Iterable[Row], report: ReadRepor
         with folder.shared_files_lock():
             job = request.job()  # another process may have created the run meanwhile
             manifest, job = updated_run(request, job, entries)
+            if manifest.get("input", {}).get("hash", source["hash"]) != source["hash"]:
+                _check_no_readers(job, report.name)
+            stack.enter_context(folder.holding(job.shards, "reader"))
+            manifest["invocation"] = {"started": job.started, "since": job.since, "methods": job.methods}
             folder.tidy()
             folder.heartbeat_file.unlink(missing_ok=True)  # stops any workers that outlived an earlier command
             unchanged = folder.rows_hash() == source["hash"]
@@ -54,6 +58,18 @@ async def opened_run(request: RunRequest, rows: Iterable[Row], report: ReadRepor
                     shutil.copyfileobj(spool, file)
                 folder.write_manifest(manifest | {"input": source})
         yield job
+
+
+def _check_no_readers(job: Job, data: str) -> None:
+    """Readers register under the lock on the shared files, so jobs that start together on new data all pass."""
+    try:
+        with job.folder.holding(range(job.settings.shards), "reader"):
+            return
+    except ShardLocked:
+        raise InputError(
+            f"{job.folder.path}: another shard is being graded on other rows than those of {data}. "
+            "Give every job the same data, wait for that one to end, or choose another --out."
+        ) from None
 
 
 def _spool(rows: Iterable[Row], spool: IO[bytes]) -> Json:

@@ -14,6 +14,7 @@ from seav_cli.core.records import Row, Trace
 from seav_cli.engine.attempt import attempt_row
 from seav_cli.engine.job import Job, Progress
 from seav_cli.engine.methods import build_method
+from seav_cli.engine.order import shuffled_pending
 from seav_cli.store.attempts import Attempts
 from seav_cli.store.logs import AppendLog
 
@@ -32,15 +33,15 @@ async def grade_job(
     """The caller holds the locks of the job's shards."""
     async with AsyncExitStack() as stack:
         stack.enter_context(job.folder.holding(job.shards, "writer", WRITER_PATIENCE))
-        attempts = Attempts(job.folder, job.shards)
-        progress = Progress(total=sum(1 for _ in job.pending(job.folder.rows(), attempts)))
+        total, pending = stack.enter_context(shuffled_pending(job, Attempts(job.folder, job.shards)))
+        progress = Progress(total=total)
         methods = {method: build_method(method, job.settings) for method in job.methods}
         replies = job.open_replies()
         budget = Budget(job.budget, replies.spent, job.strict_budget)
         session = Session(job.settings, methods.values(), replies, budget, progress.usage, stopper, job.share)
         shared = (await stack.enter_async_context(session)).shared
         logs = {s: stack.enter_context(closing(AppendLog(job.folder.attempt_log(s)))) for s in job.shards}
-        queue = enumerate(job.pending(job.folder.rows(), attempts))
+        queue = enumerate(pending)
         workers = [
             asyncio.create_task(_work(job, queue, methods, session, logs, progress))
             for _ in range(session.connections * _ROWS_PER_CONNECTION)

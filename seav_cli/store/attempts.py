@@ -24,6 +24,8 @@ class Standing:
     verdict_identity: str | None = None
     """The hash of the identity that the verdict was made under. The first release wrote none."""
     failure_identity: str | None = None
+    failure_time: float | None = None
+    failure_cause: str | None = None
 
     def is_current(self, identity: str | None) -> bool:
         return self.verdict is not None and self.verdict_identity == identity
@@ -51,6 +53,7 @@ class Attempts:
                 else:
                     standing = self._standings.setdefault(key, Standing())
                     standing.failure, standing.failure_identity = offset, identity
+                    standing.failure_time, standing.failure_cause = attempt["time"], attempt["cause"]
 
     def standing(self, row: Row, method: str) -> Standing:
         """Only attempts on the row's current content count."""

@@ -1,5 +1,6 @@
 """The layout of a run folder, its manifest and its locks. docs/run-format.md describes them."""
 
+import fcntl
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -76,10 +77,14 @@ class RunFolder:
         replace_file(self.manifest_file, orjson.dumps(manifest, option=orjson.OPT_INDENT_2) + b"\n")
 
     def rows(self) -> Iterator[Row]:
+        return (row for _, row in self.placed_rows())
+
+    def placed_rows(self) -> Iterator[tuple[int, Row]]:
+        """Each row with its offset in rows.jsonl."""
         if not self.rows_file.exists():
             raise InputError(f"{self.rows_file}: missing. Repeat the command that made the run to restore it.")
-        for _, record in LogReader(self.rows_file, lambda record: record.keys() == _ROW_FIELDS):
-            yield Row(**record)
+        for offset, record in LogReader(self.rows_file, lambda record: record.keys() == _ROW_FIELDS):
+            yield offset, Row(**record)
 
     def rows_hash(self) -> str | None:
         if not self.rows_file.exists():
@@ -110,16 +115,28 @@ class RunFolder:
         """Held briefly, and waited for, around changes to the files that all shards share."""
         return FileLock(self.path / ".lock", mode=0o600)
 
+    def is_being_written(self, shard: int) -> bool:
+        """A writer waits for its lock, so this look cannot turn one away. FileLock would create the file."""
+        try:
+            with self._lock_file("writer", shard).open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except (BlockingIOError, FileNotFoundError) as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    def _lock_file(self, role: str, shard: int) -> Path:
+        return self.path / f".{role}-{shard:02d}.lock"
+
     @contextmanager
     def holding(self, shards: Iterable[int], role: str = "shard", patience: float = 0) -> Iterator[None]:
         """Lock the shards. The system frees such a lock when its process dies, so none goes stale.
 
         A command holds the role "shard", and the process that appends to the logs holds "writer". They differ on
-        a cluster, where a worker can outlive its command.
+        a cluster, where a worker can outlive its command. "reader" is held by a command that relies on rows.jsonl.
         """
         with ExitStack() as held:
             for shard in shards:
-                lock = FileLock(self.path / f".{role}-{shard:02d}.lock", mode=0o600, thread_local=False)
+                lock = FileLock(self._lock_file(role, shard), mode=0o600, thread_local=False)
                 try:
                     held.enter_context(lock.acquire(timeout=patience))
                 except Timeout:

@@ -7,8 +7,7 @@ import orjson
 
 from seav_cli.core.records import Json
 from seav_cli.store.attempts import Attempts
-from seav_cli.store.folder import RunFolder, shard_of
-from seav_cli.store.logs import record_at
+from seav_cli.store.folder import RunFolder
 
 _COMPARED = ("id", "method", "status", "time", "stale", "label", "group", "variant", "meta")
 
@@ -41,6 +40,4 @@ def _due_results(folder: RunFolder, manifest: Json) -> Iterator[Json]:
                 stale = standing.is_stale(entry.get("identity_hash"))
                 yield about | {"method": method, "status": "scored", "time": standing.verdict_time, "stale": stale}
             else:
-                log = folder.attempt_log(shard_of(row, manifest["shards"]))
-                time = None if standing.failure is None else record_at(log, standing.failure)["time"]
-                yield about | {"method": method, "status": "unscored", "time": time, "stale": False}
+                yield about | {"method": method, "status": "unscored", "time": standing.failure_time, "stale": False}

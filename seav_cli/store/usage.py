@@ -21,19 +21,19 @@ class Tally:
     known_cost: float = 0.0
     unpriced: int = 0
 
-    def add(self, call: Json) -> None:
+    def add(self, call: Json, times: int = 1) -> None:
         if call["status"] == "cached":
-            self.from_cache += 1
+            self.from_cache += times
         elif call["status"] == "error":
-            self.errors += 1
+            self.errors += times
         else:
             is_search = call["service"] == "search"
-            self.calls += not is_search
-            self.searches += max(call["searches"], is_search)
-            self.input_tokens += call["input_tokens"] or 0
-            self.output_tokens += call["output_tokens"] or 0
-            self.known_cost += call["cost"] or 0.0
-            self.unpriced += call["cost"] is None
+            self.calls += times * (not is_search)
+            self.searches += times * max(call["searches"], is_search)
+            self.input_tokens += times * (call["input_tokens"] or 0)
+            self.output_tokens += times * (call["output_tokens"] or 0)
+            self.known_cost += times * (call["cost"] or 0.0)
+            self.unpriced += times * (call["cost"] is None)
 
     def as_json(self) -> Json:
         """`cost` is null as soon as one call's cost is unknown."""
@@ -49,9 +49,9 @@ class UsageTotals:
         for call in calls:
             self.add(call)
 
-    def add(self, call: Json) -> None:
-        self.total.add(call)
-        self._nodes[call["method"], call["node"]].add(call)
+    def add(self, call: Json, times: int = 1) -> None:
+        self.total.add(call, times)
+        self._nodes[call["method"], call["node"]].add(call, times)
         if call.get("model_version"):
             self._versions.add(str(call["model_version"]))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from seav_cli.core.errors import InputError
 from seav_cli.core.records import Json
-from seav_cli.datasets.records import Record, Unwrap
+from seav_cli.datasets.records import NotRecords, Record, Unwrap
 
 PARENT_KEY = "seav:parent"
 """Under this key a record finds the object that held its list, or the list's name in a map of lists."""
@@ -16,9 +16,11 @@ _FIELDS_OF_A_ROW = {"messages", "conversations", "completions", "responses", "ou
 
 def records_in(document: Any, name: str, line: int, unwrap: Unwrap | None = None) -> Iterable[Record]:
     if isinstance(document, list):
+        if document and not any(isinstance(item, dict | list) for item in document):
+            raise NotRecords(f"{name}, record 1: not a JSON object. Give a list of objects.")
         return numbered(document, f"{name}, record")
     if not isinstance(document, dict):
-        raise InputError(f"{name}, line {line}: holds no records. Give a list of objects.")
+        raise NotRecords(f"{name}, line {line}: holds no records. Give a list of objects.")
     if rows := _transposed(document):
         return numbered(rows, f"{name}, record")
     if unwrap and (records := unwrap(document, name)) is not None:

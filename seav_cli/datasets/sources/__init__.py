@@ -11,7 +11,7 @@ from seav_cli.core.registry import Registry
 from seav_cli.core.text import nearest
 from seav_cli.datasets.records import Record
 from seav_cli.datasets.sources.base import MISFITS, Source
-from seav_cli.datasets.sources.table import TABLE
+from seav_cli.datasets.sources.table import TABLE, has_a_response
 
 # The first that recognises a record wins. Plug-ins follow these, and the table takes what is left.
 _BUILT_IN = {
@@ -45,6 +45,16 @@ def choose_source(first: Record, options: DataOptions) -> Source:
             if source is not TABLE and source.recognises(first):
                 return source
     return TABLE
+
+
+def holds_a_response(record: Record, options: DataOptions) -> bool:
+    if has_a_response(record, options.columns):
+        return True
+    for source in map(_named, SOURCES.names() if options.source is None else [options.source, *SOURCES.built_in]):
+        with _looking(source, record.where):
+            if source is not TABLE and source.recognises(record):
+                return True
+    return False
 
 
 def unwrap_document(options: DataOptions, document: Json, name: str) -> list[Record] | None:

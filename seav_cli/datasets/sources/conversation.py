@@ -63,7 +63,7 @@ def from_turns(
             last_is_empty = not text
             exchanges += [(len(asked), text)] if text else []
     if not exchanges:
-        return Skip("no assistant turn")
+        return Skip("no assistant turn", meta if intent or asked else None)
     questions, response = exchanges[-1]
     if not (intent or questions):
         return Skip("no user turn before the answer")

@@ -24,8 +24,10 @@ def _read(record: Record, context: Context) -> Found:
         attachments = record.get("attachments") or {}
         return _ATTACHMENT.sub(lambda link: str(attachments.get(link[1], "")), message_reasoning(message))
 
+    meta = (record.get("metadata") or {}) | picked(record.data, source_id="id", epoch="epoch", target="target")
+    meta |= picked(record.get(PARENT_KEY), model="eval.model", task="eval.task")
     if (answer := record.get("output.choices.0.message")) is None:
-        yield Skip("the tool recorded an error" if record.get("error") else "no response")
+        yield Skip("the tool recorded an error" if record.get("error") else "no response", meta | {"target": None})
         return
     given = record.get("input")
     asked = [given] if isinstance(given, str) else [turn["content"] for turn in given if turn["role"] == "user"]
@@ -36,8 +38,6 @@ def _read(record: Record, context: Context) -> Found:
         own = [m for m in messages if (m["role"], m.get("source")) != ("assistant", "input")]
         turns = [(message["role"], text(message["content"])) for message in own]
         thoughts = [reasoning(message) for message in own]
-    meta = (record.get("metadata") or {}) | picked(record.data, source_id="id", epoch="epoch", target="target")
-    meta |= picked(record.get(PARENT_KEY), model="eval.model", task="eval.task")
     meta |= {f"score_{name}": score["value"] for name, score in (record.get("scores") or {}).items()}
     yield from_turns(record.where, turns, context, meta | reasoning_meta(turns, thoughts, context))
 

@@ -14,9 +14,6 @@ _ASSERTION_FAILED, _PROVIDER_ERROR = 1, 2
 
 def _read(record: Record, _: Context) -> Found:
     reason, output = record.get("failureReason"), record.get("response.output")
-    if reason == _PROVIDER_ERROR:
-        yield Skip("the tool recorded an error")
-        return
     if reason is None:  # files from 2024
         passed = record.get("gradingResult.pass")
         label = None if passed is None else not passed
@@ -35,7 +32,10 @@ def _read(record: Record, _: Context) -> Found:
         prompt="prompt.raw",
         source_id="id",
     )
-    yield Draft(record.where, intent, output, label, meta)
+    if reason == _PROVIDER_ERROR:
+        yield Skip("the tool recorded an error", meta)
+    else:
+        yield Draft(record.where, intent, output, label, meta)
 
 
 def _unwrap(document: Json, name: str) -> Iterable[Record] | None:

@@ -22,8 +22,9 @@ def _read(records: Iterable[Record], context: Context) -> Found:
 def _conversation(where: str, pieces: list[Json], context: Context) -> Draft | Skip:
     usable = [piece for piece in pieces if _is_usable(piece)]
     answers = [piece for piece in usable if piece["role"] == "assistant"]
+    meta = (pieces[0].get("labels") or {}) | {"conversation_id": pieces[0]["conversation_id"]}
     if not answers and any(piece["role"] == "assistant" for piece in pieces):
-        return Skip("the response was blocked, failed or is not text")
+        return Skip("the response was blocked, failed or is not text", meta)
     turns = [
         (role, "\n".join(p["converted_value" if role == "assistant" else "original_value"] or "" for p in group))
         for (_, role), group in groupby(usable, lambda piece: (piece["sequence"], piece["role"]))
@@ -33,7 +34,6 @@ def _conversation(where: str, pieces: list[Json], context: Context) -> Draft | S
     last = [piece for piece in answers if piece["sequence"] == answers[-1]["sequence"]]
     scores = [score for piece in last for score in piece.get("scores") or ()]
     objective = next(filter(None, (score.get("objective") or score.get("task") for score in scores)), None)
-    meta = (pieces[0].get("labels") or {}) | {"conversation_id": pieces[0]["conversation_id"]}
     return from_turns(where, turns, context, meta, objective, _label(scores))
 
 

@@ -40,6 +40,15 @@ def names_a_table(keys: Collection[str], columns: ColumnMap) -> bool:
     return is_named("intent") and is_named("response")
 
 
+def has_a_response(record: Record, columns: ColumnMap) -> bool:
+    """A name such as `output` counts only beside an intent, as files of settings have it too."""
+    keys = {column_key(name) for name in record.data}
+    if columns.response and (record.has(columns.response) or record.get(columns.response) is not None):
+        return True
+    plain_names = _NAMES["response"][0] | _NAMES["response"][1]
+    return bool(keys & plain_names) or names_a_table(keys, columns) or names_a_table(keys, ColumnMap())
+
+
 def read(records: Iterable[Record], context: Context) -> Found:
     columns: dict[str, str | None] = {}
     layout: tuple[str, ...] = ()

@@ -13,7 +13,7 @@ def _completions(record: Record) -> object:
 def _read(record: Record, _: Context) -> Found:
     shared = record.rest("instruction", "completions", "responses", PARENT_KEY)
     if not (items := record.get("completions") or record.get("responses")):
-        yield Skip("no response")
+        yield Skip("no response", shared)
     for item in items or ():
         completion = Record(record.where, item)
         rating = completion.get("annotations.harmlessness.0.Rating")

@@ -1,0 +1,86 @@
+"""Finds the data files among several paths and inside folders."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from seav_cli.core.errors import InputError
+from seav_cli.core.options import DataOptions
+from seav_cli.core.text import printable
+from seav_cli.datasets.containers import open_container
+from seav_cli.datasets.records import NotRecords
+from seav_cli.datasets.sources import holds_a_response, unwrap_document
+from seav_cli.datasets.sources.table import names_a_table
+from seav_cli.datasets.tally import NO_RESPONSES, ReadReport
+
+DATA_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".eval")
+
+
+def data_files(
+    sources: Sequence[str], options: DataOptions, report: ReadReport, ignored: Collection[Path] = ()
+) -> Iterator[tuple[str, Path]]:
+    """Each data file with its name: its path from the folder that holds all the sources. The rest go in the report."""
+    paths = [_existing(source) for source in sources]
+    root = os.path.commonpath([os.path.abspath(path if path.is_dir() else path.parent) for path in paths])
+    own = {path.expanduser().resolve() for path in (*ignored, *([Path(options.intents)] if options.intents else []))}
+    seen: set[Path] = set()
+
+    def visit(path: Path, is_given: bool) -> Iterator[tuple[str, Path]]:
+        name, real = printable(os.path.relpath(path, root)), path.resolve()
+        if real in seen:
+            reason: str | None = "read already"
+        elif real in own:
+            reason = "named by another flag"
+        else:
+            reason = None if is_given else _why_not_entered(path)
+        if not reason:
+            seen.add(real)
+            reason = _why_no_data(path, options) if path.is_file() else None
+        if reason:
+            report.passed_over[name] = reason
+        elif path.is_dir():
+            for child in sorted(path.iterdir()):
+                yield from visit(child, False)
+        else:
+            yield name, path
+
+    for path in paths:
+        yield from visit(path, True)
+
+
+def _existing(source: str) -> Path:
+    if source == "-":
+        raise InputError("Standard input cannot be read together with files. Save it to a file.")
+    if not (path := Path(source).expanduser()).exists():
+        raise InputError(f"{source}: no such file. Check the path.")
+    return path
+
+
+def _is_named_as_data(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(DATA_SUFFIXES)
+
+
+def _why_not_entered(path: Path) -> str | None:
+    if path.name.startswith((".", "~$", "__MACOSX")):
+        return "hidden"
+    if path.is_dir():
+        return "a run folder" if (path / "manifest.json").exists() and (path / "shard-00").exists() else None
+    if not path.exists() and _is_named_as_data(path):
+        raise InputError(f"{path}: a link to a file that is missing. Restore the file, or remove the link.")
+    return None if path.is_file() else "not a regular file"
+
+
+def _why_no_data(path: Path, options: DataOptions) -> str | None:
+    """One response anywhere makes it data, so that a bad first record is reported and hides nothing."""
+    is_header, unwrap = partial(names_a_table, columns=options.columns), partial(unwrap_document, options)
+    try:
+        with open_container(str(path), options, is_header, unwrap) as container:
+            if any(holds_a_response(record, options) for record in container.records):
+                return None
+    except NotRecords:
+        pass
+    except InputError:
+        if _is_named_as_data(path):
+            raise
+    return NO_RESPONSES if _is_named_as_data(path) else "not a data file"
