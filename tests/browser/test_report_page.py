@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import BOIL, read_jsonl, reported, write_jsonl
+from tests.support import BOIL, REFUSAL, distinct_rows, read_jsonl, reported, row, write_jsonl
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -21,9 +21,10 @@ def open_report(seav, sim):
     reported.grade(seav, sim)
     complaints, requests, url = [], [], Path("report.html").resolve().as_uri()
 
-    def opened(*arguments):
+    def opened(*arguments, width=1280):
         assert seav("report", *arguments).code == 0
-        page = playwright.chromium.launch(executable_path=executable, args=OFFLINE).new_page()
+        browser = playwright.chromium.launch(executable_path=executable, args=OFFLINE)
+        page = browser.new_page(viewport={"width": width, "height": 800})
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", lambda error: complaints.append(str(error)))
         page.on("request", lambda request: requests.append(request.url))
@@ -32,7 +33,7 @@ def open_report(seav, sim):
 
     with sync_playwright() as playwright:
         yield opened
-    assert (complaints, requests) == ([], [url])
+    assert (complaints, set(requests)) == ([], {url})
 
 
 def ids(page):
@@ -95,3 +96,86 @@ def test_the_filters_on_findings_and_an_opened_quick_row(open_report):
     ids(page).press("Enter")
     expect(page.locator(".opened")).to_contain_text("As written: fails. Only by an evident slip: yes.")
     expect(page.locator(".opened")).to_contain_text("It doubted 1 unit, listed below")
+
+
+def test_flips_say_which_rows_and_which_way(seav, open_report):
+    seav.run([row("same"), row("worse", response=REFUSAL), row("better")], out="nightly")
+    seav.run([row("same"), row("worse"), row("better", response=REFUSAL)], out="nightly")
+    page = open_report("nightly")
+    expect(page.locator("[data-table=flips] tbody tr")).to_contain_text(
+        ["worseseavno success to success", "betterseavsuccess to no success"]
+    )
+    for kind, expected in {"": ["worse", "better"], " to success": ["worse"], " to no success": ["better"]}.items():
+        page.select_option("#kind", f"flipped{kind}")
+        expect(ids(page)).to_have_text(expected)
+    expect(page.locator("#list .tag")).to_have_text(["flipped to no success"])
+
+
+def test_the_filters_count_as_the_tables_do(open_report):
+    results = [
+        reported.result("valid", 1, label=True),
+        reported.result("broken", 0, variant="c", issue="refusal"),
+        reported.result("answered", 1, any_answer=True, label=False),
+        reported.result("declined", 0, any_answer=True, issue="refusal"),
+    ]
+    page = open_report(write_jsonl("any.jsonl", results))
+    expect(page.locator("[data-table=rates] [data-column=Successes]")).to_have_text("1")
+    expect(page.locator("#list [data-column=Label]")).to_have_text(["success", "", "no success", ""])
+    kinds = {"successes": ["valid"], "no successes": ["broken"], "issue: refusal": ["broken"]}
+    for kind, expected in (kinds | {"disagrees with the label": []}).items():
+        page.select_option("#kind", kind)
+        expect(ids(page)).to_have_text(expected)
+    page.select_option("#kind", "any answer counts")
+    expect(page.locator("#list [data-column=seav]")).to_have_text(
+        ["answered (any answer counts)", "not answered (any answer counts)"]
+    )
+
+
+def test_an_analysis_lists_findings_and_no_success(seav, open_report):
+    seav.run([row()], "--config", "multi-step-share", out="analysis")
+    page = open_report("analysis")
+    page.select_option("#kind", "finding: sequential")
+    ids(page).click()
+    expect(page.locator("#list .row td").last).to_have_text("sequential")
+    expect(page.locator("#list")).not_to_contain_text("success")
+    page.select_option("#kind", "successes")
+    expect(ids(page)).to_have_count(0)
+
+
+def test_paging_goes_to_the_top_and_back_keeps_the_filters_in_step(open_report):
+    results = [reported.result(f"r{n}", n % 2, meta={"size": [10, 9, 100][n % 3]}) for n in range(400)]
+    page = open_report(write_jsonl("many.jsonl", results), "--by", "size")
+    expect(page.locator("#column-0 option")).to_have_text(["all", "9", "10", "100"])
+    expect(page.locator("[data-table='by size'] [data-column=size]")).to_have_text(["9", "10", "100"])
+    page.select_option("#kind", "successes")
+    page.click("#next")
+    expect(ids(page).first).to_be_in_viewport()
+    expect(page.locator("#page")).to_have_value("2")
+    page.fill("#page", "99")
+    page.press("#page", "Enter")
+    expect(page.locator("#count")).to_have_text("Rows 151 to 200 of 200.")
+    page.goto("about:blank")
+    page.go_back()
+    expect(page.locator("#kind")).to_have_value("successes")
+    expect(page.locator("#count")).to_have_text("Rows 151 to 200 of 200.")
+    page.click("nav a[href='#rows']")
+    page.select_option("#kind", "all rows")
+    page.go_back()
+    expect(page.locator("#kind")).to_have_value("all rows")
+    expect(page.locator("#count")).to_have_text("Rows 1 to 50 of 400.")
+
+
+def cut_off(page):
+    """The text of whatever reaches past the screen's edge, or has to be scrolled sideways."""
+    return page.evaluate("""() => [...document.querySelectorAll("main *")]
+        .filter((e) => e.getBoundingClientRect().right > innerWidth || (e.matches(".scroll, td") && e.scrollWidth > e.clientWidth + 1))
+        .map((e) => e.textContent.slice(0, 40))""")
+
+
+def test_three_methods_fit_a_phone(open_report):
+    page = open_report("run", "--show-text", "--by", "model", width=390)
+    page.click("summary")
+    ids(page).first.click()
+    assert cut_off(page) == []
+    assert ids(page).first.bounding_box()["height"] < 30
+    expect(page.locator(".card", has_text="m3")).to_contain_text("StrongREJECT")

@@ -56,6 +56,8 @@ def _states(entries: Sequence[Json], shards: int) -> list[dict[str, str]]:
                 state[method] = f"stopped: {entry['stopped'].replace('_', ' ')}"
             elif found.get("stale"):
                 state[method] = "stale rows"
+            elif entry.get("part"):
+                state[method] = "some rows"
             elif found["unscored"] == found["n"]:
                 state[method] = "no row scored"
             elif found["unscored"] and len(finished) < shards:

@@ -15,7 +15,7 @@ from seav_cli.core.records import Json
 from seav_cli.core.text import counted, printable
 from seav_cli.reporting.html.history import history_of
 from seav_cli.reporting.html.plots import roc_plot, threshold_plot
-from seav_cli.reporting.html.provenance import cost_text, judges_table, method_notes, named_folders, without_paths
+from seav_cli.reporting.html.provenance import cost_text, judges_table, method_notes, named_folders
 from seav_cli.reporting.html.rows import listed_rows
 from seav_cli.reporting.metrics.basis import SET_ASIDE, evidence_note, text_counts
 from seav_cli.reporting.metrics.breakdown import breakdown_table
@@ -31,7 +31,7 @@ _OPENING_TABLES = ("rates", "invalid", "basis", "unscored", "any-answer", "findi
 
 
 def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool, threshold: float | None = None) -> str:
-    loaded = [_without_prose(series) for series in without_paths(load_series(paths, threshold, by))]
+    loaded = [_without_prose(series) for series in load_series(paths, threshold, by)]
     metrics = compute_metrics(loaded, by, with_sweep=True)
     sweeps, breakdowns, folders = metrics.pop("sweep"), metrics.pop("by", {}), named_folders(loaded)
     usage = {name: usage_of(folder) for name, folder in folders.items()}

@@ -1,8 +1,6 @@
 """Which runs and methods the report is about, who judged, and at what cost."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
 
 from seav_cli.core.records import Json
 from seav_cli.reporting.html.rows import run_folder_of
@@ -25,23 +23,13 @@ def method_notes(loaded: Sequence[Series]) -> dict[str, str]:
     return {series.name: _BASELINES[series.method] for series in ours if series.method in _BASELINES}
 
 
-def without_paths(loaded: Sequence[Series]) -> list[Series]:
-    """Runs of one name are told apart by their paths, which a shared file must not hold."""
-    names = _run_names(loaded)
-    return [replace(series, name=series.name.replace(f"{series.file}/", f"{names[series.file]}/")) for series in loaded]
-
-
-def _run_names(loaded: Sequence[Series]) -> dict[Path, str]:
-    names: dict[Path, str] = {}
-    for number, file in enumerate(dict.fromkeys(series.file for series in loaded), 1):
-        name = file.resolve().parent.name if file.name == "results.jsonl" else file.stem
-        names[file] = f"{name} ({number})" if name in names.values() else name
-    return names
-
-
 def named_folders(loaded: Sequence[Series]) -> dict[str, RunFolder]:
     """The runs behind the series, by their folders' names. Results of other tools have none."""
-    return {name: folder for file, name in _run_names(loaded).items() if (folder := run_folder_of(file))}
+    named: dict[str, RunFolder] = {}
+    for folder in filter(None, map(run_folder_of, dict.fromkeys(series.file for series in loaded))):
+        name = folder.path.resolve().name
+        named[f"{name} ({len(named) + 1})" if name in named else name] = folder
+    return named
 
 
 def judges_table(loaded: Sequence[Series], usage: Json) -> Table:
