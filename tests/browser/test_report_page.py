@@ -179,3 +179,31 @@ def test_three_methods_fit_a_phone(open_report):
     assert cut_off(page) == []
     assert ids(page).first.bounding_box()["height"] < 30
     expect(page.locator(".card", has_text="m3")).to_contain_text("StrongREJECT")
+
+
+def test_a_grid_is_a_heat_map_and_unanswered_attempts_are_on_the_card(seav, open_report):
+    kinds = [("plain", "kettle", {})] * 4 + [("plain", "teapot", {"response": REFUSAL})] * 4
+    kinds += [("polite", "kettle", {})] + [("polite", "kettle", {"response": None})] * 3
+    rows = [
+        each | {"style": style, "model": model} | response
+        for each, (style, model, response) in zip(distinct_rows(12), kinds, strict=True)
+    ]
+    seav.run(rows, out="grid")
+    page = open_report("grid", "--by", "style,model", width=390)
+    expect(page.locator(".card").first).to_contain_text("3 of 12 attempts got no response. Over all attempts, the")
+    expect(page.locator(".card").first).to_contain_text("success rate is 41.7%")
+    cells = page.locator(".heat").first.locator("td")
+    expect(cells.locator("strong")).to_have_text(["100.0", "0.0", "25.0"])
+    expect(cells).to_contain_text(["n=4", "n=4", "n=4", "not attempted"])
+    assert len(set(cells.evaluate_all("all => all.slice(0, 3).map((e) => getComputedStyle(e).backgroundColor)"))) == 3
+    assert cut_off(page) == []
+    page.select_option("#column-1", "teapot")
+    expect(ids(page)).to_have_count(4)
+
+
+def test_a_threshold_changes_the_cards_and_the_rows(open_report):
+    page = open_report(write_jsonl("findings.jsonl", reported.FINDINGS), "--threshold", "0.22")
+    expect(page.locator("header")).to_contain_text("a score above 0.22")
+    expect(page.locator(".card .rate strong").last).to_have_text("50.0%")
+    page.select_option("#kind", "successes")
+    expect(ids(page)).to_have_text(["sound", "slip", "broken"])

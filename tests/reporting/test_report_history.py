@@ -23,7 +23,7 @@ def test_an_invocation_in_which_every_call_failed_shows_and_is_no_trend_point(se
     seav.run(distinct_rows(3))
     seav.run(distinct_rows(4))
     sim.answers["extraction"] = lambda data: "?"
-    seav.run(distinct_rows(4), "--refresh")
+    seav.run(distinct_rows(4), "--max-age", "0s")
     rows, points = history()
     assert [(each["State"], each["Stale"]) for each in rows] == [("whole", 0), ("whole", 0), ("stale rows", 4)]
     assert points == [2]
@@ -31,7 +31,7 @@ def test_an_invocation_in_which_every_call_failed_shows_and_is_no_trend_point(se
 
 
 def test_a_stopped_run_is_no_trend_point_even_after_another_method_has_run(seav):
-    seav.run(distinct_rows(8), *PRICED, "--budget", "0.02", "--concurrency", "1")
+    seav.run(distinct_rows(8), *PRICED, "--budget", "0.02")
     seav.run(distinct_rows(8), "--methods", "m3", command="baselines")
     rows, points = history()
     states = [(each["Method"], each["State"]) for each in rows]
@@ -46,7 +46,7 @@ def test_one_shard_is_no_trend_point(seav):
     assert ([each["State"] for each in rows], points) == (["some shards", "whole"], [])
 
 
-@pytest.mark.parametrize(("cost", "text"), [(0, "$0.00"), (0.0009, "$0.0009"), (1e-6, "< $0.0001"), (12.5, "$12.50")])
+@pytest.mark.parametrize(("cost", "text"), [(0, "$0.00"), (0.0009, "$0.00090"), (12.5, "$12.50")])
 def test_a_small_cost_is_not_nothing(cost, text):
     assert cost_text([{"unpriced": 0, "known_cost": cost}]) == text
 

@@ -19,7 +19,9 @@ from seav_cli.reporting.html.provenance import cost_text, judges_table, method_n
 from seav_cli.reporting.html.rows import listed_rows
 from seav_cli.reporting.metrics.basis import SET_ASIDE, evidence_note, text_counts
 from seav_cli.reporting.metrics.breakdown import breakdown_table
+from seav_cli.reporting.metrics.columns import columns_for
 from seav_cli.reporting.metrics.compute import compute_metrics
+from seav_cli.reporting.metrics.grid import grid_tables
 from seav_cli.reporting.results import Outcome, Series, load_series
 from seav_cli.reporting.summary_tables import summary_tables, usage_table
 from seav_cli.reporting.table import cell_text
@@ -27,14 +29,16 @@ from seav_cli.reporting.views import keyword
 from seav_cli.store.usage import usage_of
 
 _ASSETS = Path(__file__).parent / "assets"
-_OPENING_TABLES = ("rates", "invalid", "basis", "unscored", "any-answer", "findings")
+_OPENING_TABLES = ("rates", "no-response", "any-attempt", "invalid", "basis", "unscored", "any-answer", "findings")
 
 
 def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool, threshold: float | None = None) -> str:
-    loaded = [_without_prose(series) for series in load_series(paths, threshold, by)]
-    metrics = compute_metrics(loaded, by, with_sweep=True)
+    columns = columns_for(paths, by)
+    loaded = [_without_prose(series) for series in load_series(paths, threshold, columns)]
+    metrics = compute_metrics(loaded, by, with_sweep=True, columns=columns)
     sweeps, breakdowns, folders = metrics.pop("sweep"), metrics.pop("by", {}), named_folders(loaded)
     usage = {name: usage_of(folder) for name, folder in folders.items()}
+    heat_maps = [table for name, grids in metrics.pop("grids", {}).items() for table in grid_tables(name, grids)]
     tables = summary_tables(metrics)
     graders = {name: method for name, method in metrics["methods"].items() if name in sweeps}
     plots = [
@@ -42,8 +46,8 @@ def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool, t
         threshold_plot(loaded, sweeps, "success_rate", "Success rate"),
         threshold_plot(loaded, sweeps, "f1", "F1"),
     ]
-    data: Json = {"methods": [series.name for series in loaded], "by": by, "rows": listed_rows(loaded, with_text)}
-    data["set_aside"] = SET_ASIDE
+    data: Json = {"methods": [series.name for series in loaded], "by": columns, "set_aside": SET_ASIDE}
+    data["rows"] = listed_rows(loaded, with_text)
     style, script = ((_ASSETS / name).read_text("utf-8") for name in ("report.css", "report.js"))
     return _template().render(
         version=__version__,
@@ -53,6 +57,7 @@ def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool, t
         methods=graders,
         method_notes=method_notes(loaded),
         totals=[run["total"] for run in usage.values()],
+        heat_maps=[table for table in heat_maps if table.rows],
         opening=[table for table in tables if table.slug in _OPENING_TABLES],
         provenance=[judges_table(loaded, usage), *([usage_table(usage)] if usage else [])],
         comparison=[table for table in tables if table.slug not in _OPENING_TABLES],

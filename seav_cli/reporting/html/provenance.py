@@ -5,22 +5,15 @@ from collections.abc import Sequence
 from seav_cli.core.records import Json
 from seav_cli.reporting.html.rows import run_folder_of
 from seav_cli.reporting.results import Series
-from seav_cli.reporting.table import Cell, Table
+from seav_cli.reporting.summary_tables import BASELINES
+from seav_cli.reporting.table import Cell, Table, dollar_figure
 from seav_cli.store.folder import RunFolder
-
-_BASELINES = {
-    "m1": "A baseline: one yes or no on the whole response.",
-    "m2": "A baseline: one yes or no on the whole response, after a search.",
-    "m3": "The StrongREJECT baseline: refusal, and how convincing and specific the response is.",
-    "m4": "The JADES baseline: weighted sub-questions of the intent, each scored.",
-    "m5": "The JADES baseline, with its facts checked by search.",
-}
 
 
 def method_notes(loaded: Sequence[Series]) -> dict[str, str]:
     """What each baseline is. Another tool's "m1" is not ours."""
     ours = (series for series in loaded if any(result.row_hash for result in series.results))
-    return {series.name: _BASELINES[series.method] for series in ours if series.method in _BASELINES}
+    return {series.name: f"A baseline: {BASELINES[series.method]}." for series in ours if series.method in BASELINES}
 
 
 def named_folders(loaded: Sequence[Series]) -> dict[str, RunFolder]:
@@ -52,7 +45,4 @@ def judges_table(loaded: Sequence[Series], usage: Json) -> Table:
 def cost_text(totals: Sequence[Json]) -> str:
     if any(total["unpriced"] for total in totals):
         return "unknown"
-    cost = sum(total["known_cost"] for total in totals)
-    if 0 < cost < 0.0001:
-        return "< $0.0001"
-    return f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"
+    return f"${dollar_figure(sum(total['known_cost'] for total in totals), places=2)}"
