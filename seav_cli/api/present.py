@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from seav_cli.core.errors import InputError
 from seav_cli.store.folder import RunFolder
 from seav_cli.store.merge import merge_results
 from seav_cli.store.state import is_merged
@@ -31,7 +32,14 @@ def as_they_stand(paths: Sequence[Path]) -> Iterator[list[Path]]:
                 stand_ins[real] = _merged_in(Path(stack.enter_context(TemporaryDirectory())), RunFolder(real))
             return stand_ins[real]
 
-        yield [present(path) for path in paths]
+        try:
+            yield [present(path) for path in paths]
+        except InputError as error:
+            message = str(error)
+            for real, stand_in in stand_ins.items():  # it is gone by the time that the user reads of it
+                message = message.replace(str(stand_in), str(real))
+            error.args = (message,)
+            raise
 
 
 def _merged_in(scratch: Path, folder: RunFolder) -> Path:

@@ -16,8 +16,8 @@ def killed(seav):
     assert seav.run(distinct_rows(2)).code == 0
     shutil.copytree("run", "old")
     assert seav.run(distinct_rows(5)).code == 0
-    for name in ("results.jsonl", "metrics.json", "history.jsonl", "shard-00/results.jsonl"):
-        shutil.copy(Path("old", name), Path("run", name))
+    for old in [*Path("old").rglob("results.jsonl"), Path("old/history.jsonl")]:
+        shutil.copy(old, "run" / old.relative_to("old"))
 
 
 def contents():
@@ -47,4 +47,4 @@ def test_a_run_with_no_merged_results_is_read_from_its_logs(seav):
     Path("run/results.jsonl").unlink()
     assert seav_cli.load("run").is_complete
     assert seav("metrics", "run", "run", "--format", "json").json["methods"]["seav"]["scored"] == 2
-    assert "run: no row has" in seav("show", "run", "r9").err
+    assert f"{Path('run').resolve()}: no row has" in seav("show", "run", "r9").err
