@@ -6,7 +6,7 @@ from math import sqrt
 
 import numpy as np
 
-from seav_cli.stats.intervals import Estimate, Floats, Groups, effective_size, observed_size, student_quantile, wilson
+from seav_cli.stats.intervals import Estimate, Floats, Groups, effective_size, wilson
 from seav_cli.stats.paired import Difference
 
 
@@ -36,12 +36,12 @@ def rate_difference(base: Shares, new: Shares) -> Difference:
 
     The p is the level at which that interval reaches 0, so the two never disagree.
     """
-    from scipy.special import stdtr  # slow to import
+    from scipy.special import stdtr, stdtrit  # slow to import
 
     value, freedom = new.mean - base.mean, min(base.clusters, new.clusters) - 1
     if not freedom:
         return Difference(Estimate(value, -1.0, 1.0), 1.0)
-    sizes = [observed_size(side.values, side.groups) for side in (base, new)]
+    sizes = [effective_size(side.values, side.groups) for side in (base, new)]
     correlation = _correlation(base, new)
 
     def joined(one: float, other: float) -> float:
@@ -57,7 +57,7 @@ def rate_difference(base: Shares, new: Shares) -> Difference:
     for _ in range(50):
         _, low, high = interval(middle := (short + enough) / 2)
         short, enough = (short, middle) if low <= 0 <= high else (middle, enough)
-    return Difference(interval(student_quantile(freedom)), 2 * float(stdtr(freedom, -short)))
+    return Difference(interval(float(stdtrit(freedom, 0.975))), 2 * float(stdtr(freedom, -short)))
 
 
 def _correlation(base: Shares, new: Shares) -> float:

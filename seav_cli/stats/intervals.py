@@ -13,6 +13,7 @@ Groups = NDArray[np.intp]
 """For each row, the number of its group. Rows of one group are not independent."""
 
 Z = NormalDist().inv_cdf(0.975)
+_PRIOR_HITS = 0.35  # chosen by simulation, for 95% coverage from 10 groups up
 
 
 class Estimate(NamedTuple):
@@ -40,33 +41,17 @@ def share_of(hits: Bools, groups: Groups, among: Bools | None = None) -> Estimat
 
 
 def effective_size(hits: Bools | Floats, groups: Groups) -> float:
-    """How many independent rows would give the share with the same certainty.
+    """How many independent rows would give the share with the same variance.
 
-    Few groups tell their own variance poorly, so the size shrinks by Student's t, as Korn and Graubard's does. It
-    need not shrink below the size that holds if the rows of a group always agree.
+    A few groups, or a few hits, tend to show too little variance. So the estimate leans towards the variance of groups
+    whose rows always agree, as if a fraction of one more hit had shown that.
     """
-    size, floor = observed_size(hits, groups), _fully_dependent(groups)
-    if size <= floor * (1 + 1e-9):
-        return size
-    freedom = len(np.unique(groups)) - 1
-    return max(floor, size * (Z / student_quantile(freedom)) ** 2) if freedom else floor
-
-
-def observed_size(hits: Bools | Floats, groups: Groups) -> float:
-    """How many independent rows would give the share with the variance that is seen between the groups."""
     n, share = len(hits), float(hits.mean())
-    variance = float((np.bincount(groups, weights=hits - share) ** 2).sum()) / n**2
-    if variance < 1e-20:  # no spread was seen, which in a finite sample is not certainty
-        return _fully_dependent(groups)
-    size = share * (1 - share) / variance
-    return min(n, size) if hits.dtype == np.bool_ else size
-
-
-def _fully_dependent(groups: Groups) -> float:
-    return len(groups) ** 2 / float((np.bincount(groups) ** 2).sum())
-
-
-def student_quantile(freedom: int) -> float:
-    from scipy.special import stdtrit  # slow to import
-
-    return float(stdtrit(freedom, 0.975))
+    fully_dependent = n**2 / float((np.bincount(groups) ** 2).sum())
+    if share in (0, 1) or groups.min() == groups.max():
+        return fully_dependent
+    seen = float((np.bincount(groups, weights=hits - share) ** 2).sum()) / n**2 / (share * (1 - share))
+    if hits.dtype == np.bool_:
+        seen = max(seen, 1 / n)
+    lean = _PRIOR_HITS / (_PRIOR_HITS + fully_dependent * min(share, 1 - share))
+    return 1 / (seen + lean * max(0.0, 1 / fully_dependent - seen))
