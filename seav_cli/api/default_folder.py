@@ -21,7 +21,7 @@ def default_folder(sources: Sequence[str], is_reeval: bool) -> Path:
     numbered = sorted(_RUNS.glob(f"{escape(plain.name)}-[0-9]*"))
     released = _RUNS / f"{Path(sources[0]).name.partition('.')[0] or 'data'}{ending}"  # it cut at the first dot
     for folder in (plain, *numbered, released):
-        if (stored := _stored_sources(folder)) and all(_is_among(path, sources) for path in stored):
+        if _is_same_data(_stored_sources(folder), sources):
             return folder
     choices = chain([plain], (Path(f"{plain}-{number}") for number in count(2)))
     free = next(folder for folder in choices if not _stored_sources(folder))
@@ -33,7 +33,7 @@ def default_folder(sources: Sequence[str], is_reeval: bool) -> Path:
 def _name(sources: Sequence[str]) -> str:
     if list(sources) == ["-"]:
         return "stdin"
-    paths = [Path(os.path.abspath(os.path.expanduser(source))) for source in sources]
+    paths = [Path(os.path.normpath(Path(source).expanduser().absolute())) for source in sources]
     if len(paths) > 1:
         return Path(os.path.commonpath(paths)).name.lstrip(".") or "data"
     name = paths[0].name
@@ -47,6 +47,12 @@ def _stored_sources(path: Path) -> list[str]:
     folder = RunFolder(path)
     stored = folder.manifest()["input"] if folder.exists() else {}
     return stored.get("paths") or ([stored["path"]] if "path" in stored else [])
+
+
+def _is_same_data(stored: list[str], sources: Sequence[str]) -> bool:
+    """Files may have been added or deleted since. One that is there and is not given makes it other data."""
+    absent = [path for path in stored if not _is_among(path, sources)]
+    return len(absent) < len(stored) and not any(Path(path).expanduser().exists() for path in absent)
 
 
 def _is_among(stored: str, sources: Sequence[str]) -> bool:

@@ -22,7 +22,7 @@ def data_files(
 ) -> Iterator[tuple[str, Path]]:
     """Each data file with its name: its path from the folder that holds all the sources. The rest go in the report."""
     paths = [_existing(source) for source in sources]
-    root = os.path.commonpath([os.path.abspath(path if path.is_dir() else path.parent) for path in paths])
+    root = os.path.commonpath([os.path.normpath((path if path.is_dir() else path.parent).absolute()) for path in paths])
     own = {path.expanduser().resolve() for path in (*ignored, *([Path(options.intents)] if options.intents else []))}
     seen: set[Path] = set()
 
