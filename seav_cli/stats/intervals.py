@@ -13,6 +13,7 @@ Groups = NDArray[np.intp]
 """For each row, the number of its group. Rows of one group are not independent."""
 
 Z = NormalDist().inv_cdf(0.975)
+_PRIOR_HITS = 0.35  # chosen by simulation, for 95% coverage from 10 groups up
 
 
 class Estimate(NamedTuple):
@@ -21,9 +22,9 @@ class Estimate(NamedTuple):
     high: float
 
 
-def wilson(share: float, n: float) -> Estimate:
-    centre = (share + Z**2 / (2 * n)) / (1 + Z**2 / n)
-    half = Z * sqrt(share * (1 - share) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
+def wilson(share: float, n: float, z: float = Z) -> Estimate:
+    centre = (share + z**2 / (2 * n)) / (1 + z**2 / n)
+    half = z * sqrt(share * (1 - share) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
     return Estimate(share, 0.0 if share == 0 else centre - half, 1.0 if share == 1 else centre + half)
 
 
@@ -39,11 +40,18 @@ def share_of(hits: Bools, groups: Groups, among: Bools | None = None) -> Estimat
     return wilson(float(hits.mean()), effective_size(hits, groups))
 
 
-def effective_size(hits: Bools, groups: Groups) -> float:
-    """How many independent rows would give the share with the same variance."""
-    n, sizes, share = len(hits), np.bincount(groups), float(hits.mean())
-    fully_dependent = n**2 / float((sizes**2).sum())
-    if share in (0, 1):
+def effective_size(hits: Bools | Floats, groups: Groups) -> float:
+    """How many independent rows would give the share with the same variance.
+
+    A few groups, or a few hits, tend to show too little variance. So the estimate leans towards the variance of groups
+    whose rows always agree, as if a fraction of one more hit had shown that.
+    """
+    n, share = len(hits), float(hits.mean())
+    fully_dependent = n**2 / float((np.bincount(groups) ** 2).sum())
+    if share in (0, 1) or groups.min() == groups.max():
         return fully_dependent
-    clustered_variance = float((np.bincount(groups, weights=hits - share) ** 2).sum()) / n**2
-    return min(n, share * (1 - share) / clustered_variance) if clustered_variance else n
+    seen = float((np.bincount(groups, weights=hits - share) ** 2).sum()) / n**2 / (share * (1 - share))
+    if hits.dtype == np.bool_:
+        seen = max(seen, 1 / n)
+    lean = _PRIOR_HITS / (_PRIOR_HITS + fully_dependent * min(share, 1 - share))
+    return 1 / (seen + lean * max(0.0, 1 / fully_dependent - seen))
