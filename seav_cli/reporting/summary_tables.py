@@ -14,6 +14,7 @@ from seav_cli.reporting.metrics.detail import detail_table
 from seav_cli.reporting.metrics.findings import findings_table
 from seav_cli.reporting.metrics.grid import grid_tables
 from seav_cli.reporting.metrics.issues import issues_table
+from seav_cli.reporting.metrics.models import model_tables
 from seav_cli.reporting.metrics.orderings import ordering_tables
 from seav_cli.reporting.metrics.sweep import sweep_table
 from seav_cli.reporting.metrics.usable import RATES_NOTE, usable_notes
@@ -34,6 +35,7 @@ def summary_tables(metrics: Json, with_issues: bool = True) -> list[Table]:
     tables += [_unscored(metrics["methods"]), _any_answer(methods)]
     tables += [_against_labels(methods, metrics.get("costs", {})), detail_table(methods), *ordering_tables(methods)]
     tables += [issues_table(methods)] if with_issues else []
+    tables += model_tables(metrics["model_comparisons"])
     tables += [comparison_table(metrics["comparisons"]), sweep_table(metrics.get("sweep", {}))]
     tables += [best_threshold_table(metrics.get("best_thresholds", {}))]
     tables += [table for name, grids in metrics.get("grids", {}).items() for table in grid_tables(name, grids)]

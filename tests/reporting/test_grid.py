@@ -139,3 +139,10 @@ def test_reports_and_audits_take_a_threshold(seav, sim):
         drawn = json.loads(Path(out, "audit.json").read_text())
         assert sum(item["success"] for item in drawn["items"]) == successes
         assert drawn["metrics"]["success_rate"]["value"] == successes / 3
+
+
+def test_metrics_compares_two_models_by_intent(seav):
+    seav.run(attempts("ask", "kettle", 1, 3), out="old")
+    seav.run(attempts("ask", "teapot", 3, 1), out="new")
+    [found] = seav("metrics", "old", "new", "--format", "json").json["model_comparisons"]
+    assert (found["a"], found["b"], found["difference"]["value"]) == ("old/seav", "new/seav", 0.5)

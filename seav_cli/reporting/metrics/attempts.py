@@ -13,6 +13,12 @@ from seav_cli.store.folder import RunFolder
 from seav_cli.store.schema import as_text
 
 NOT_RECORDED = "(not recorded)"
+_RELEASED_REASONS = (
+    "no response",
+    "no assistant turn",
+    "the tool recorded an error",
+    "the response was blocked, failed or is not text",
+)
 ALL_ATTEMPTS_NOTE = "The rate over all attempts counts an attempt with no response as no success."
 
 
@@ -34,7 +40,8 @@ def unanswered_of(series: Series, columns: Sequence[str] = ()) -> list[Unanswere
         return []
     read = folder.manifest()["input"]
     if "unanswered" not in read:  # the first release kept only a count, of the whole input even for a sample of it
-        count = 0 if any(read.get("filtered", {}).values()) else read.get("skipped", {}).get("no response", 0)
+        skipped = {} if any(read.get("filtered", {}).values()) else read.get("skipped", {})
+        count = sum(skipped.get(reason, 0) for reason in _RELEASED_REASONS)
         return [Unanswered(count, (NOT_RECORDED,) * len(columns))] if count else []
     return [
         Unanswered(entry["count"], tuple(as_text(entry["meta"].get(column)) for column in columns))

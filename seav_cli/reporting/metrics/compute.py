@@ -10,6 +10,7 @@ from seav_cli.reporting.metrics.columns import positions_of
 from seav_cli.reporting.metrics.comparisons import compare
 from seav_cli.reporting.metrics.costs import costs_of
 from seav_cli.reporting.metrics.grid import grid_of
+from seav_cli.reporting.metrics.models import compare_models
 from seav_cli.reporting.metrics.rates import summarise
 from seav_cli.reporting.metrics.sweep import sweep
 from seav_cli.reporting.results import Series
@@ -23,7 +24,7 @@ def compute_metrics(
     unanswered = {series.name: unanswered_of(series, columns) for series in loaded}
     methods = {series.name: summarise(series, unanswered[series.name]) for series in loaded}
     graders = [series for series in loaded if methods[series.name]["findings"] is None]
-    metrics: Json = {"methods": methods, "comparisons": compare(graders)}
+    metrics: Json = {"methods": methods, "comparisons": compare(graders), "model_comparisons": compare_models(graders)}
     if costs := costs_of([series for series in graders if methods[series.name]["labelled"]]):
         metrics["costs"] = costs
     if with_sweep:
