@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from math import isnan
 from pathlib import Path
 
+from seav_cli.api.present import as_they_stand
 from seav_cli.core.errors import InputError
 from seav_cli.core.records import Json
 from seav_cli.reporting.gate import gate
+from seav_cli.reporting.metrics.columns import columns_for, positions_of
 from seav_cli.reporting.metrics.models import compare_pair, is_grader
 from seav_cli.reporting.results import Series, load_series, results_file
 
@@ -22,19 +24,20 @@ def compare(
     """What `seav compare --format json` prints."""
     if fail_above is not None and (isnan(fail_above) or not -1 <= fail_above < 1):
         raise InputError(f"--fail-above {fail_above:g}: give a fraction from -1 to below 1, such as 0.05 for 5 points.")
-    breakdowns = [[column.strip() for column in columns.split(",")] for columns in by]
-    loaded = load_series([base, new], threshold, tuple(column for columns in breakdowns for column in columns))
-    old, now = (_candidates(path, loaded, method) for path in (base, new))
-    first, second = _chosen(old, now)
-    found = compare_pair(first, second, breakdowns)
+    with as_they_stand([base, new]) as paths:
+        columns = columns_for(paths, by)
+        loaded = load_series(paths, threshold, columns)
+        old = _candidates(base, results_file(paths[0]), loaded, method)
+        now = _candidates(new, results_file(paths[1]), loaded, method)
+        first, second = _chosen(old, now)
+        found = compare_pair(first, second, {name: positions_of(name, columns) for name in by})
     if len(old) > 1 or len(now) > 1:
         found["notes"].append(f"Of several methods, {first.key[0]} is compared. --method chooses another.")
     return found | {"gate": None if fail_above is None else gate(found, fail_above)}
 
 
-def _candidates(path: Path, loaded: list[Series], method: str | None) -> list[Series]:
-    file = results_file(path).resolve()
-    graders = [series for series in loaded if series.file.resolve() == file and is_grader(series)]
+def _candidates(path: Path, file: Path, loaded: list[Series], method: str | None) -> list[Series]:
+    graders = [series for series in loaded if series.file.resolve() == file.resolve() and is_grader(series)]
     if not graders:
         raise InputError(f"{path}: holds only an analysis, which has no success rate. Give a run of 'seav run'.")
     if named := [series for series in graders if method is None or method in series.key]:

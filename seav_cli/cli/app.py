@@ -19,6 +19,7 @@ from seav_cli.cli import (
     report,
     run,
     show,
+    status,
     tables,
 )
 
@@ -55,6 +56,7 @@ for _command in (
     run.run,
     baselines.baselines,
     reeval.reeval,
+    status.status,
     metrics.metrics,
     compare.compare,
     report.report,

@@ -83,7 +83,7 @@ def test_runs_with_one_name_are_told_apart_and_different_text_is_not_compared(se
     seav.run([row(response=REFUSAL), row("same")], out="tuesday")
     found = seav("metrics", "monday", "tuesday", "--format", "json").json
     assert list(found["methods"]) == ["monday/seav", "tuesday/seav"]
-    assert (found["comparisons"][0]["n"], found["comparisons"][0]["left_out"]) == (1, 1)
+    assert found["comparisons"] == []
 
 
 @pytest.mark.parametrize(("b", "c"), [(0, 0), (0, 5), (7, 7), (3, 19), (400, 350)])

@@ -95,7 +95,9 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["cell"] = lambda cell: printable(cell_text(cell))
-    environment.globals.update(evidence_note=evidence_note, text_counts=text_counts, counted=counted, cost_text=cost_text)
+    environment.globals.update(
+        evidence_note=evidence_note, text_counts=text_counts, counted=counted, cost_text=cost_text
+    )
     return environment.get_template("report.html")
 
 

@@ -5,17 +5,17 @@ from collections import Counter
 from seav_cli.core.errors import Cause
 from seav_cli.core.records import Json
 from seav_cli.core.text import counted
+from seav_cli.reporting.metrics.attempts import folder_of
 from seav_cli.reporting.metrics.basis import basis_metrics, evidence_note, rate_counts
 from seav_cli.reporting.results import Series
-from seav_cli.store.folder import RunFolder
 
 _UNFINISHED = (Cause.NOT_ATTEMPTED, Cause.INTERRUPTED, Cause.BUDGET)
 _MOST_KEYS = 6
 
 
 def _manifest(series: Series) -> Json:
-    folder = RunFolder(series.file.parent)
-    return folder.manifest() if series.file == folder.results_file and folder.exists() else {}
+    folder = folder_of(series)
+    return folder.manifest() if folder else {}
 
 
 def side_of(series: Series) -> Json:

@@ -128,7 +128,7 @@ def comparison_table(comparisons: list[Json]) -> Table:
         rows.append([pair["a"], pair["b"], pair["n"], pair["left_out"], *cells, *tests])
     columns = ["A", "B", "Rows", "Left out", "Success %", "F1 %", "AUROC", "McNemar p", "Bonferroni p"]
     notes = [
-        f"On the rows that both scored; intervals from {pair['resamples']} paired resamples of whole groups or intents. "
+        f"On the rows that both scored; intervals from {pair['resamples']} paired resamples of whole clusters. "
         "McNemar's test, of the same clusters, is on being right where there are labels, and otherwise on the verdicts."
         for pair in comparisons[:1]
     ]

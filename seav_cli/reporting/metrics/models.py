@@ -1,12 +1,13 @@
 """Compares the responses of two models, or of two releases of one. docs/comparing.md defines each figure."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from seav_cli.core.records import Json
 from seav_cli.core.text import counted
 from seav_cli.reporting.metrics.caveats import basis_notes, grading_differences, grading_warning, side_of, side_warnings
+from seav_cli.reporting.metrics.columns import in_order, joined
 from seav_cli.reporting.metrics.comparisons import responses_differ
 from seav_cli.reporting.metrics.model_tables import model_tables
 from seav_cli.reporting.metrics.pairing import Pairing
@@ -33,8 +34,8 @@ def compare_models(loaded: Sequence[Series]) -> list[Json]:
     return found
 
 
-def compare_pair(base: Series, new: Series, by: Sequence[Sequence[str]] = ()) -> Json:
-    """`by` holds the columns of each breakdown. The series were loaded with all of them, in that order."""
+def compare_pair(base: Series, new: Series, by: Mapping[str, Sequence[int]] | None = None) -> Json:
+    """`by` gives each breakdown's positions among the columns that the series were loaded with."""
     by_id = any(result.intent is None for series in (base, new) for result in series.results)
     old, now = ([result for result in series.results if not result.any_answer] for series in (base, new))
     whole = Pairing(base.results, new.results, by_id)
@@ -42,9 +43,7 @@ def compare_pair(base: Series, new: Series, by: Sequence[Sequence[str]] = ()) ->
     found = (Pairing(old, now, by_id) if has_any_answer else whole).figures()
     found |= {"a": base.name, "b": new.name, "paired_by": "id" if by_id else "intent"}
     found["with_any_answer"] = whole.figures() if has_any_answer else None
-    found["by"], start = {}, 0
-    for columns in by:
-        found["by"][",".join(columns)] = _breakdown(old, now, slice(start, start := start + len(columns)), by_id)
+    found["by"] = {name: _breakdown(old, now, positions, by_id) for name, positions in (by or {}).items()}
     found["changed"] = whole.changed()
     found["runs"] = {"base": side_of(base), "new": side_of(new)}
     found["graded_differently"] = grading_differences(base, new)
@@ -52,12 +51,12 @@ def compare_pair(base: Series, new: Series, by: Sequence[Sequence[str]] = ()) ->
     return found | {"warnings": _warnings(found)}
 
 
-def _breakdown(base: Sequence[Outcome], new: Sequence[Outcome], columns: slice, by_id: bool) -> Json:
-    parts: defaultdict[str, tuple[list[Outcome], list[Outcome]]] = defaultdict(lambda: ([], []))
+def _breakdown(base: Sequence[Outcome], new: Sequence[Outcome], positions: Sequence[int], by_id: bool) -> Json:
+    parts: defaultdict[tuple[str, ...], tuple[list[Outcome], list[Outcome]]] = defaultdict(lambda: ([], []))
     for side, results in enumerate((base, new)):
         for result in results:
-            parts[" / ".join(value or "(none)" for value in result.columns[columns])][side].append(result)
-    return {value: Pairing(*parts[value], by_id).figures() for value in sorted(parts)}
+            parts[tuple(result.columns[n] or "(none)" for n in positions)][side].append(result)
+    return {joined(values): Pairing(*parts[values], by_id).figures() for values in sorted(parts, key=in_order)}
 
 
 def _warnings(found: Json) -> list[str]:

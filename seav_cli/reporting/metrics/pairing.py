@@ -86,7 +86,7 @@ class Pairing:
         return sorted(changes, key=lambda change: change["difference"], reverse=True)
 
     def _worst_case(self) -> Json | None:
-        """The difference if each unscored or stale row failed in the base and succeeded in the new. None without any."""
+        """The difference if each unscored or stale row failed in base and succeeded in new. None without any."""
         if all(t.sure_successes + t.sure_failures == t.rows for t in (*self._base.values(), *self._new.values())):
             return None
         base, new = _shared_or_all(
