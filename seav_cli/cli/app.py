@@ -19,6 +19,7 @@ from seav_cli.cli import (
     report,
     run,
     show,
+    status,
     tables,
 )
 
@@ -59,6 +60,7 @@ for _command in (
     compare.compare,
     report.report,
     show.show,
+    status.status,
     merge.merge,
     tables.tables,
     fit.fit,

@@ -57,15 +57,20 @@ def test_results_from_before_a_change_are_not_merged(seav, change):
 
 
 def test_status_and_other_data_while_a_shard_runs(seav, sim):
-    go_on = threading.Event()
-    rows = distinct_rows(12)
-    sim.fault = lambda request: (go_on.wait(60) and None) if "Hold on" in json.dumps(request.body) else None
-    write_jsonl("first.jsonl", [*rows, *(r | {"id": f"held{r['id']}", "response": "Hold on."} for r in rows)])
+    def has_begun():
+        return RUN.attempt_log(0).exists() and RUN.attempt_log(0).stat().st_size
+
+    def hold(request):
+        if has_begun():
+            go_on.wait(60)
+
+    go_on, rows, sim.fault = threading.Event(), distinct_rows(4), hold
+    write_jsonl("first.jsonl", distinct_rows(80))
     process = seav.start("run", "first.jsonl", "--config", "sim.yaml", "--out", "run", "--shard", "0/2")
     try:
-        wait_until(lambda: RUN.attempt_log(0).exists() and RUN.attempt_log(0).stat().st_size)
+        wait_until(has_begun)
         found, before = status(seav), RUN.rows_hash()
-        assert (found["state"], found["running_shards"], found["methods"]["seav"]["rows"]) == ("running", [0], 24)
+        assert (found["state"], found["running_shards"], found["methods"]["seav"]["rows"]) == ("running", [0], 80)
         assert found["seconds_left"] is not None
         assert "left, with 1 of 2 shards running" in seav("status", "run").out
         refused = seav.run(rows, "--shard", "1/2")
