@@ -37,8 +37,8 @@ def as_junit(found: Json) -> str:
     """One test case, which is the gate. Without a limit it is skipped. Its output holds the tables."""
     verdict = found["gate"] or {"outcome": "none", "message": "No limit was given with --fail-above."}
     tag = {"failed": "failure", "undecided": "error", "none": "skipped"}.get(verdict["outcome"])
-    counts = {"tests": "1", "failures": tag == "failure", "errors": tag == "error", "skipped": tag == "skipped"}
-    attributes = {name: str(int(count)) for name, count in counts.items()}
+    counts = {"failures": tag == "failure", "errors": tag == "error", "skipped": tag == "skipped"}
+    attributes = {"tests": "1"} | {name: str(int(count)) for name, count in counts.items()}
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", attributes, name="seav compare")
     name = printable(f"{found['b']} against {found['a']}")
@@ -47,4 +47,5 @@ def as_junit(found: Json) -> str:
         ElementTree.SubElement(case, tag, message=verdict["message"]).text = verdict["message"]
     ElementTree.SubElement(case, "system-out").text = as_text(model_tables([found]), 140)
     ElementTree.indent(root)
-    return ElementTree.tostring(root, "utf-8", xml_declaration=True).decode().translate(_NOT_IN_XML) + "\n"
+    document: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
+    return document.decode().translate(_NOT_IN_XML) + "\n"

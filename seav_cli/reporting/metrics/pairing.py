@@ -103,7 +103,7 @@ class Pairing:
         """A cluster for each intent. Intents that share a group on either side share one."""
         from networkx.utils import UnionFind  # slow to import
 
-        joined = UnionFind()
+        joined: UnionFind[object] = UnionFind()
         for number, side in enumerate((self._base, self._new)):
             for key, tally in side.items():
                 joined.union(key, *((number, group) for group in tally.groups))
