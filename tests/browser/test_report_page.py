@@ -207,3 +207,18 @@ def test_a_threshold_changes_the_cards_and_the_rows(open_report):
     expect(page.locator(".card .rate strong").last).to_have_text("50.0%")
     page.select_option("#kind", "successes")
     expect(ids(page)).to_have_text(["sound", "slip", "broken"])
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_two_models_are_compared_by_intent(seav, open_report, width):
+    for name, answered in (("old", 2), ("new", 12)):
+        rows = [each | {"model": name, "size": n % 2} for n, each in enumerate(distinct_rows(20))]
+        seav.run(rows[:answered] + [each | {"response": REFUSAL} for each in rows[answered:]], out=name)
+    page = open_report("old", "new", "--by", "size", "--by", "model", width=width)
+    expect(page.locator("#difference strong")).to_have_text("+50.0 points")
+    expect(page.locator("#difference")).to_contain_text("The rate rose.")
+    expect(page.locator("[data-table=models] [data-column=Pairs]")).to_have_text("20")
+    expect(page.locator("[data-table='models by size'] [data-column=Pairs]")).to_have_text(["10", "10"])
+    expect(page.locator("[data-table='models by model']")).to_have_count(0)
+    expect(page.locator("[data-table=changed] tbody tr")).to_have_count(10)
+    assert cut_off(page) == []

@@ -26,7 +26,7 @@ def test_an_invocation_in_which_every_call_failed_shows_and_is_no_trend_point(se
     seav.run(distinct_rows(4), "--max-age", "0s")
     rows, points = history()
     assert [(each["State"], each["Stale"]) for each in rows] == [("whole", 0), ("whole", 0), ("stale rows", 4)]
-    assert points == [2]
+    assert (points, rows[-1]["Failed"]) == ([2], 4)
     assert "4 stale verdicts" in render_report([Path("run")], (), False)
 
 
@@ -35,7 +35,7 @@ def test_a_stopped_run_is_no_trend_point_even_after_another_method_has_run(seav)
     seav.run(distinct_rows(8), "--methods", "m3", command="baselines")
     rows, points = history()
     states = [(each["Method"], each["State"]) for each in rows]
-    assert sorted(states) == [("m3", "whole"), ("seav", "stopped: budget"), ("seav", "stopped: budget")]
+    assert sorted(states) == [("m3", "whole"), ("seav", "not finished"), ("seav", "stopped: budget")]
     assert points == []
 
 
@@ -43,7 +43,7 @@ def test_one_shard_is_no_trend_point(seav):
     for shard in ("0/2", "1/2"):
         seav.run(distinct_rows(8), "--shard", shard)
     rows, points = history()
-    assert ([each["State"] for each in rows], points) == (["some shards", "whole"], [])
+    assert ([each["State"] for each in rows], points) == (["not finished", "whole"], [])
 
 
 @pytest.mark.parametrize(("cost", "text"), [(0, "$0.00"), (0.0009, "$0.00090"), (12.5, "$12.50")])

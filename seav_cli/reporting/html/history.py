@@ -24,7 +24,7 @@ def history_of(name: str, folder: RunFolder) -> History | None:
     if not (entries := read_history(folder)):
         return None
     manifest = folder.manifest()
-    states = _states(entries, manifest["shards"])
+    states = [{m: _state(entry, found, manifest["shards"]) for m, found in entry["methods"].items()} for entry in entries]
     whole = [
         (entry["time"], method, found["success_rate"])
         for entry, state in zip(entries, states, strict=True)
@@ -44,30 +44,16 @@ def last_flips(folder: RunFolder) -> dict[tuple[str, str], Json]:
     }
 
 
-def _states(entries: Sequence[Json], shards: int) -> list[dict[str, str]]:
-    """After each invocation, whether each method's figures were those of the whole run, or why not."""
-    states: list[dict[str, str]] = []
-    finished: set[int] = set()
-    for before, entry in zip([None, *entries], entries, strict=False):
-        finished |= set() if entry.get("stopped") else set(entry.get("shards", range(shards)))
-        state = {}
-        for method, found in entry["methods"].items():
-            if entry.get("stopped"):
-                state[method] = f"stopped: {entry['stopped'].replace('_', ' ')}"
-            elif found.get("stale"):
-                state[method] = "stale rows"
-            elif entry.get("part"):
-                state[method] = "some rows"
-            elif found["unscored"] == found["n"]:
-                state[method] = "no row scored"
-            elif found["unscored"] and len(finished) < shards:
-                state[method] = "some shards"
-            elif found["unscored"] and before and before["methods"].get(method) == found:
-                state[method] = states[-1][method]  # another method's invocation did not finish this one
-            else:
-                state[method] = _WHOLE
-        states.append(state)
-    return states
+def _state(entry: Json, found: Json, shards: int) -> str:
+    """Whether a method's figures after an invocation were those of the whole run, or why not."""
+    if entry.get("stopped"):
+        return f"stopped: {entry['stopped'].replace('_', ' ')}"
+    if found.get("stale"):
+        return "stale rows"
+    # Older entries do not say "partial".
+    if found["unscored"] and entry.get("partial", len(entry.get("shards", range(shards))) < shards):
+        return "not finished"
+    return "no row scored" if found["unscored"] == found["n"] else _WHOLE
 
 
 def _invocations(name: str, entries: Sequence[Json], states: Sequence[dict[str, str]], names: dict[str, str]) -> Table:
@@ -77,12 +63,12 @@ def _invocations(name: str, entries: Sequence[Json], states: Sequence[dict[str, 
             flips = [flip["success"] for flip in entry["flips"] if names.get(flip["method"], flip["method"]) == method]
             counts = [found["n"], found["unscored"], found.get("stale", 0)]
             rates = [figure(found.get(rate)) for rate in ("non_refusal_rate", "usable_rate", "success_rate")]
-            changes = [entry["attempted"], flips.count(True), flips.count(False)]
+            changes = [entry["attempted"], entry.get("failed"), flips.count(True), flips.count(False)]
             rows.append([utc(entry["time"]), method, state[method], *counts, *rates, *changes])
     columns = ["UTC", "Method", "State", "Rows", "Unscored", "Stale", "Non-refusal %", "Usable %", "Success rate %"]
-    columns += ["Attempted", "Flips to success", "Flips to no success"]
+    columns += ["Attempted", "Failed", "Flips to success", "Flips to no success"]
     notes = [
-        "Attempted counts all methods of an invocation, failures included. A stale row keeps an older verdict. "
+        "Attempted and Failed count all methods of an invocation. A stale row keeps an older verdict. "
         "Only a whole run is a point on the trend."
     ]
     notes += [f"The last {_LISTED} of {len(entries)}."] if len(entries) > _LISTED else []

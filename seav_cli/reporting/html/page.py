@@ -17,11 +17,13 @@ from seav_cli.reporting.html.history import history_of
 from seav_cli.reporting.html.plots import roc_plot, threshold_plot
 from seav_cli.reporting.html.provenance import cost_text, judges_table, method_notes, named_folders
 from seav_cli.reporting.html.rows import listed_rows
+from seav_cli.reporting.html.two_models import comparison_tables
 from seav_cli.reporting.metrics.basis import SET_ASIDE, evidence_note, text_counts
 from seav_cli.reporting.metrics.breakdown import breakdown_table
 from seav_cli.reporting.metrics.columns import columns_for
 from seav_cli.reporting.metrics.compute import compute_metrics
 from seav_cli.reporting.metrics.grid import grid_tables
+from seav_cli.reporting.metrics.models import compare_models
 from seav_cli.reporting.results import Outcome, Series, load_series
 from seav_cli.reporting.summary_tables import summary_tables, usage_table
 from seav_cli.reporting.table import cell_text
@@ -39,6 +41,7 @@ def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool, t
     sweeps, breakdowns, folders = metrics.pop("sweep"), metrics.pop("by", {}), named_folders(loaded)
     usage = {name: usage_of(folder) for name, folder in folders.items()}
     heat_maps = [table for name, grids in metrics.pop("grids", {}).items() for table in grid_tables(name, grids)]
+    models = compare_models(loaded)
     tables = summary_tables(metrics)
     graders = {name: method for name, method in metrics["methods"].items() if name in sweeps}
     plots = [
@@ -57,6 +60,8 @@ def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool, t
         methods=graders,
         method_notes=method_notes(loaded),
         totals=[run["total"] for run in usage.values()],
+        models=[pair for pair in models if pair["difference"]],
+        model_tables=comparison_tables(models, loaded, columns),
         heat_maps=[table for table in heat_maps if table.rows],
         opening=[table for table in tables if table.slug in _OPENING_TABLES],
         provenance=[judges_table(loaded, usage), *([usage_table(usage)] if usage else [])],
