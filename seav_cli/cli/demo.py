@@ -15,4 +15,4 @@ def demo(services: ServiceFlags, flags: RunFlags, reading: DataFlags) -> None:
         say(f"Grading the examples in {EXAMPLES}. Their labels are a model's: this shows the tool, not its accuracy.")
     services = replace(services, config=["demo", *(services.config or ())])
     flags = replace(flags, out=flags.out or Path("runs/demo"))
-    grade_command(str(EXAMPLES / "responses.jsonl"), ["seav"], services, flags, reading)
+    grade_command([str(EXAMPLES / "responses.jsonl")], ["seav"], services, flags, reading)
