@@ -56,6 +56,7 @@ for _command in (
     run.run,
     baselines.baselines,
     reeval.reeval,
+    status.status,
     metrics.metrics,
     compare.compare,
     report.report,
