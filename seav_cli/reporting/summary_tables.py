@@ -38,8 +38,9 @@ def summary_tables(metrics: Json, with_issues: bool = True) -> list[Table]:
     tables += model_tables(metrics["model_comparisons"])
     tables += [comparison_table(metrics["comparisons"]), sweep_table(metrics.get("sweep", {}))]
     tables += [best_threshold_table(metrics.get("best_thresholds", {}))]
-    tables += [table for name, grids in metrics.get("grids", {}).items() for table in grid_tables(name, grids)]
-    tables += [breakdown_table(column, found) for column, found in metrics.get("by", {}).items()]
+    grids = metrics.get("grids", {})
+    tables += [table for name, found in grids.items() for table in grid_tables(name, found)]
+    tables += [breakdown_table(name, found, brief=name in grids) for name, found in metrics.get("by", {}).items()]
     tables += [usage_table(metrics["usage"])] if metrics.get("usage") else []
     return [table for table in tables if table.rows]
 

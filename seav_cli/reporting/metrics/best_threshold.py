@@ -43,12 +43,11 @@ def _cross_validated(rows: Labelled) -> Json | None:
 
 
 def best_threshold_table(methods: Json) -> Table:
-    rows: list[list[Cell]] = [
-        [name, Figure(best["threshold"], style=".2f"), figure(best["f1"])]
-        + [figure((best["cross_validated"] or {}).get(key)) for key in ("f1", "accuracy", "fpr")]
-        for name, best in methods.items()
-        if best
-    ]
+    def row(name: str, best: Json) -> list[Cell]:
+        held_out = (figure((best["cross_validated"] or {}).get(key)) for key in ("f1", "accuracy", "fpr"))
+        return [name, Figure(best["threshold"], style=".2f"), figure(best["f1"]), *held_out]
+
+    rows = [row(name, best) for name, best in methods.items() if best]
     columns = ["Method", "Above", "F1 %", "Cross-validated F1 %", "Cross-validated accuracy %", "Cross-validated FPR %"]
     note = (
         "The best threshold has the highest F1 on these rows, which flatters it. Expect the cross-validated figures, "

@@ -39,7 +39,8 @@ def breakdown(series: Series, positions: Sequence[int], unanswered: Sequence[Una
     return {joined(values): found for values, found in metrics_by_values(series, positions, unanswered).items()}
 
 
-def breakdown_table(column: str, methods: Json) -> Table:
+def breakdown_table(column: str, methods: Json, brief: bool = False) -> Table:
+    """`brief` leaves room for the long names of a grid's cells: no figures against labels, and no empty rates."""
     parts = [(name, value, m) for name, values in methods.items() for value, m in values.items()]
     counts = {"Rows": "n", "Unscored": "unscored"}
     rates = {"Non-refusal %": "non_refusal_rate", "Usable %": "usable_rate", "Success rate %": "success_rate"}
@@ -52,7 +53,10 @@ def breakdown_table(column: str, methods: Json) -> Table:
         notes.append(f"An older release did not record the {column} of those attempts. Repeat the run's command.")
     if any(m["any_attempt_rate"] for *_, m in parts):
         rates["Any attempt %"] = "any_attempt_rate"
-    rates |= {"FPR %": "fpr", "F1 %": "f1"}
+    if brief:
+        rates = {title: key for title, key in rates.items() if any(m[key] for *_, m in parts)}
+    else:
+        rates |= {"FPR %": "fpr", "F1 %": "f1"}
     rows: list[list[Cell]] = [
         [name, value, *(m[key] for key in counts.values()), m["any_answer"]["n"]]
         + [figure(m[key]) for key in rates.values()]
