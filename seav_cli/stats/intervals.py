@@ -1,6 +1,6 @@
 """95% intervals for shares."""
 
-from math import sqrt
+from math import inf, sqrt
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -50,8 +50,11 @@ def effective_size(hits: Bools | Floats, groups: Groups) -> float:
     fully_dependent = n**2 / float((np.bincount(groups) ** 2).sum())
     if share in (0, 1) or groups.min() == groups.max():
         return fully_dependent
-    seen = float((np.bincount(groups, weights=hits - share) ** 2).sum()) / n**2 / (share * (1 - share))
+    variance = float((np.bincount(groups, weights=hits - share) ** 2).sum()) / n**2
+    seen = share * (1 - share) / variance if variance else inf
     if hits.dtype == np.bool_:
-        seen = max(seen, 1 / n)
+        seen = min(n, seen)
+    if seen <= fully_dependent:
+        return seen
     lean = _PRIOR_HITS / (_PRIOR_HITS + fully_dependent * min(share, 1 - share))
-    return 1 / (seen + lean * max(0.0, 1 / fully_dependent - seen))
+    return 1 / ((1 - lean) / seen + lean / fully_dependent)
