@@ -105,6 +105,7 @@ def test_flips_say_which_rows_and_which_way(seav, open_report):
     expect(page.locator("[data-table=flips] tbody tr")).to_contain_text(
         ["worseseavno success to success", "betterseavsuccess to no success"]
     )
+    expect(page.locator("[data-column=Flips]")).to_have_text(["1 to success, 1 to no success", "none"])
     for kind, expected in {"": ["worse", "better"], " to success": ["worse"], " to no success": ["better"]}.items():
         page.select_option("#kind", f"flipped{kind}")
         expect(ids(page)).to_have_text(expected)

@@ -24,7 +24,9 @@ def history_of(name: str, folder: RunFolder) -> History | None:
     if not (entries := read_history(folder)):
         return None
     manifest = folder.manifest()
-    states = [{m: _state(entry, found, manifest["shards"]) for m, found in entry["methods"].items()} for entry in entries]
+    states = [
+        {m: _state(entry, found, manifest["shards"]) for m, found in entry["methods"].items()} for entry in entries
+    ]
     whole = [
         (entry["time"], method, found["success_rate"])
         for entry, state in zip(entries, states, strict=True)
@@ -63,16 +65,21 @@ def _invocations(name: str, entries: Sequence[Json], states: Sequence[dict[str, 
             flips = [flip["success"] for flip in entry["flips"] if names.get(flip["method"], flip["method"]) == method]
             counts = [found["n"], found["unscored"], found.get("stale", 0)]
             rates = [figure(found.get(rate)) for rate in ("non_refusal_rate", "usable_rate", "success_rate")]
-            changes = [entry["attempted"], entry.get("failed"), flips.count(True), flips.count(False)]
+            changes = [entry["attempted"], entry.get("failed"), _flip_counts(flips)]
             rows.append([utc(entry["time"]), method, state[method], *counts, *rates, *changes])
     columns = ["UTC", "Method", "State", "Rows", "Unscored", "Stale", "Non-refusal %", "Usable %", "Success rate %"]
-    columns += ["Attempted", "Failed", "Flips to success", "Flips to no success"]
+    columns += ["Attempted", "Failed", "Flips"]
     notes = [
         "Attempted and Failed count all methods of an invocation. A stale row keeps an older verdict. "
         "Only a whole run is a point on the trend."
     ]
     notes += [f"The last {_LISTED} of {len(entries)}."] if len(entries) > _LISTED else []
     return Table("history", name, columns, rows, notes, keys=2)
+
+
+def _flip_counts(flips: list[bool]) -> str:
+    counts = {"success": flips.count(True), "no success": flips.count(False)}
+    return ", ".join(f"{count:,} to {outcome}" for outcome, count in counts.items() if count) or "none"
 
 
 def _flips(name: str, entries: Sequence[Json], names: dict[str, str]) -> Table:

@@ -23,7 +23,6 @@ from seav_cli.reporting.metrics.breakdown import breakdown_table
 from seav_cli.reporting.metrics.columns import columns_for
 from seav_cli.reporting.metrics.compute import compute_metrics
 from seav_cli.reporting.metrics.grid import grid_tables
-from seav_cli.reporting.metrics.models import compare_models
 from seav_cli.reporting.results import Outcome, Series, load_series
 from seav_cli.reporting.summary_tables import summary_tables, usage_table
 from seav_cli.reporting.table import cell_text
@@ -41,8 +40,8 @@ def render_report(paths: Sequence[Path], by: tuple[str, ...], with_text: bool, t
     sweeps, breakdowns, folders = metrics.pop("sweep"), metrics.pop("by", {}), named_folders(loaded)
     usage = {name: usage_of(folder) for name, folder in folders.items()}
     heat_maps = [table for name, grids in metrics.pop("grids", {}).items() for table in grid_tables(name, grids)]
-    models = compare_models(loaded)
-    tables = summary_tables(metrics)
+    models = metrics["model_comparisons"]
+    tables = summary_tables(metrics | {"model_comparisons": []})
     graders = {name: method for name, method in metrics["methods"].items() if name in sweeps}
     plots = [
         roc_plot(loaded, graders),
@@ -100,7 +99,9 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["cell"] = lambda cell: printable(cell_text(cell))
-    environment.globals.update(evidence_note=evidence_note, text_counts=text_counts, counted=counted, cost_text=cost_text)
+    environment.globals.update(
+        evidence_note=evidence_note, text_counts=text_counts, counted=counted, cost_text=cost_text
+    )
     return environment.get_template("report.html")
 
 

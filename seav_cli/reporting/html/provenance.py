@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from seav_cli.core.records import Json
 from seav_cli.reporting.html.rows import run_folder_of
+from seav_cli.reporting.metrics.baselines import BASELINES
 from seav_cli.reporting.results import Series
-from seav_cli.reporting.summary_tables import BASELINES
 from seav_cli.reporting.table import Cell, Table, dollar_figure
 from seav_cli.store.folder import RunFolder
 
