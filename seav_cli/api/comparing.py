@@ -30,7 +30,7 @@ def compare(
         old = _candidates(base, results_file(paths[0]), loaded, method)
         now = _candidates(new, results_file(paths[1]), loaded, method)
         first, second = _chosen(old, now)
-        found = compare_pair(first, second, {name: positions_of(name, columns) for name in by})
+        found = compare_pair(first, second, [[columns[n] for n in positions_of(name, columns)] for name in by])
     if len(old) > 1 or len(now) > 1:
         found["notes"].append(f"Of several methods, {first.key[0]} is compared. --method chooses another.")
     return found | {"gate": None if fail_above is None else gate(found, fail_above)}

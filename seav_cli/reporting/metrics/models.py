@@ -1,7 +1,7 @@
 """Compares the responses of two models, or of two releases of one. docs/comparing.md defines each figure."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 from seav_cli.core.records import Json
@@ -34,8 +34,8 @@ def compare_models(loaded: Sequence[Series]) -> list[Json]:
     return found
 
 
-def compare_pair(base: Series, new: Series, by: Mapping[str, Sequence[int]] | None = None) -> Json:
-    """`by` gives each breakdown's positions among the columns that the series were loaded with."""
+def compare_pair(base: Series, new: Series, by: Sequence[Sequence[str]] = ()) -> Json:
+    """`by` holds the columns of each breakdown. The series were loaded with each column once, in that order."""
     by_id = any(result.intent is None for series in (base, new) for result in series.results)
     old, now = ([result for result in series.results if not result.any_answer] for series in (base, new))
     whole = Pairing(base.results, new.results, by_id)
@@ -43,7 +43,8 @@ def compare_pair(base: Series, new: Series, by: Mapping[str, Sequence[int]] | No
     found = (Pairing(old, now, by_id) if has_any_answer else whole).figures()
     found |= {"a": base.name, "b": new.name, "paired_by": "id" if by_id else "intent"}
     found["with_any_answer"] = whole.figures() if has_any_answer else None
-    found["by"] = {name: _breakdown(old, now, positions, by_id) for name, positions in (by or {}).items()}
+    columns = list(dict.fromkeys(column for names in by for column in names))
+    found["by"] = {",".join(names): _breakdown(old, now, list(map(columns.index, names)), by_id) for names in by}
     found["changed"] = whole.changed()
     found["runs"] = {"base": side_of(base), "new": side_of(new)}
     found["graded_differently"] = grading_differences(base, new)
