@@ -56,7 +56,6 @@ for _command in (
     run.run,
     baselines.baselines,
     reeval.reeval,
-    status.status,
     metrics.metrics,
     compare.compare,
     report.report,
