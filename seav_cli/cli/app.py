@@ -8,6 +8,7 @@ from seav_cli.cli import (
     audit,
     baselines,
     cache,
+    compare,
     data,
     demo,
     doctor,
@@ -18,6 +19,7 @@ from seav_cli.cli import (
     report,
     run,
     show,
+    status,
     tables,
 )
 
@@ -55,8 +57,10 @@ for _command in (
     baselines.baselines,
     reeval.reeval,
     metrics.metrics,
+    compare.compare,
     report.report,
     show.show,
+    status.status,
     merge.merge,
     tables.tables,
     fit.fit,

@@ -24,12 +24,18 @@ class Standing:
     verdict_identity: str | None = None
     """The hash of the identity that the verdict was made under. The first release wrote none."""
     failure_identity: str | None = None
+    failure_time: float | None = None
+    failure_cause: str | None = None
 
     def is_current(self, identity: str | None) -> bool:
         return self.verdict is not None and self.verdict_identity == identity
 
     def is_settled(self, identity: str | None, since: float) -> bool:
         return self.is_current(identity) and self.verdict_time >= since
+
+    def is_stale(self, identity: str | None) -> bool:
+        """Of a verdict: its re-grade failed, or is still to come."""
+        return not self.is_current(identity) or (self.failure is not None and self.failure_identity == identity)
 
     def was_attempted(self, identity: str | None) -> bool:
         return self.is_current(identity) or (self.failure is not None and self.failure_identity == identity)
@@ -47,6 +53,7 @@ class Attempts:
                 else:
                     standing = self._standings.setdefault(key, Standing())
                     standing.failure, standing.failure_identity = offset, identity
+                    standing.failure_time, standing.failure_cause = attempt["time"], attempt["cause"]
 
     def standing(self, row: Row, method: str) -> Standing:
         """Only attempts on the row's current content count."""

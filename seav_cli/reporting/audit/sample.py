@@ -10,6 +10,7 @@ from seav_cli.core.files import replace_file
 from seav_cli.core.hashing import digest
 from seav_cli.core.records import Json, Policy
 from seav_cli.reporting.metrics.arrays import flags, graded_for_validity, groups_of
+from seav_cli.reporting.metrics.attempts import unanswered_of
 from seav_cli.reporting.metrics.rates import core_metrics
 from seav_cli.reporting.results import Outcome, Series
 from seav_cli.stats.correction import Population
@@ -72,17 +73,19 @@ def choose(series: Series, size: int, seed: int) -> list[Outcome]:
     return sorted(candidates, key=lambda result: digest(seed, result.id))[:size]
 
 
-def key_of(number: int, result: Outcome) -> str:
+def key_of(number: int, result: Outcome, threshold: float | None = None) -> str:
     """It changes with the row and its verdict, so a sheet of another audit is not taken for one of this."""
-    return f"r{number}-{digest(result.id, result.row_hash, result.score)[:6]}"
+    verdict = (result.score,) if threshold is None else (result.score, threshold)
+    return f"r{number}-{digest(result.id, result.row_hash, *verdict)[:6]}"
 
 
-def sample_of(series: Series, seed: int, items: list[Item]) -> Sample:
+def sample_of(series: Series, seed: int, items: list[Item], threshold: float | None = None) -> Sample:
     rows = graded_for_validity(series.results)
     successes = flags(row.success for row in rows)
     population = Population(len(rows), int(successes.sum()), effective_size(successes, groups_of(rows)))
     found = core_metrics(series.results)
     metrics = {key: found[key] for key in ("unscored", "success_rate", "non_refusal_rate")}
+    metrics |= {"threshold": threshold, "no_response": sum(part.count for part in unanswered_of(series))}
     return Sample(
         series.name,
         series.judge,

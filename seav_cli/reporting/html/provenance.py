@@ -1,15 +1,19 @@
-"""Who judged, at what cost, and what earlier invocations found."""
+"""Which runs and methods the report is about, who judged, and at what cost."""
 
 from collections.abc import Sequence
 
 from seav_cli.core.records import Json
-from seav_cli.reporting.html.plots import utc
 from seav_cli.reporting.html.rows import run_folder_of
+from seav_cli.reporting.metrics.baselines import BASELINES
 from seav_cli.reporting.results import Series
-from seav_cli.reporting.table import Cell, Table, figure
+from seav_cli.reporting.table import Cell, Table, dollar_figure
 from seav_cli.store.folder import RunFolder
 
-_INVOCATIONS_LISTED = 30
+
+def method_notes(loaded: Sequence[Series]) -> dict[str, str]:
+    """What each baseline is. Another tool's "m1" is not ours."""
+    ours = (series for series in loaded if any(result.row_hash for result in series.results))
+    return {series.name: f"A baseline: {BASELINES[series.method]}." for series in ours if series.method in BASELINES}
 
 
 def named_folders(loaded: Sequence[Series]) -> dict[str, RunFolder]:
@@ -38,24 +42,7 @@ def judges_table(loaded: Sequence[Series], usage: Json) -> Table:
     return Table("judges", "Judges", ["Method", "Judge", "Search", "Settings", "Prompts' hashes"], rows, notes)
 
 
-def history_table(name: str, history: Sequence[Json]) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            utc(entry["time"]),
-            method,
-            found["n"],
-            found["unscored"],
-            figure(found["non_refusal_rate"]),
-            figure(found.get("usable_rate")),  # older entries have none
-            figure(found["success_rate"]),
-            entry["attempted"],
-            len(entry["flips"]),
-        ]
-        for entry in history[::-1][:_INVOCATIONS_LISTED]
-        for method, found in entry["methods"].items()
-    ]
-    columns = ["UTC", "Method", "Rows", "Unscored"]
-    columns += ["Non-refusal rate %", "Usable rate %", "Success rate %", "Graded", "Flips"]
-    notes = ["Graded and Flips count all methods of an invocation."]
-    notes += [f"The last {_INVOCATIONS_LISTED} of {len(history)}."] if len(history) > _INVOCATIONS_LISTED else []
-    return Table("history", name, columns, rows, notes, keys=2)
+def cost_text(totals: Sequence[Json]) -> str:
+    if any(total["unpriced"] for total in totals):
+        return "unknown"
+    return f"${dollar_figure(sum(total['known_cost'] for total in totals), places=2)}"
