@@ -169,7 +169,8 @@ def test_paging_goes_to_the_top_and_back_keeps_the_filters_in_step(open_report):
 def cut_off(page):
     """The text of whatever reaches past the screen's edge, or has to be scrolled sideways."""
     return page.evaluate("""() => [...document.querySelectorAll("main *")]
-        .filter((e) => e.getBoundingClientRect().right > innerWidth || (e.matches(".scroll, td") && e.scrollWidth > e.clientWidth + 1))
+        .filter((e) => e.getBoundingClientRect().right > innerWidth
+            || (e.matches(".scroll, td") && e.scrollWidth > e.clientWidth + 1))
         .map((e) => e.textContent.slice(0, 40))""")
 
 
