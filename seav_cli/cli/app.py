@@ -61,7 +61,6 @@ for _command in (
     compare.compare,
     report.report,
     show.show,
-    status.status,
     merge.merge,
     tables.tables,
     fit.fit,

@@ -57,4 +57,6 @@ class Attempts:
 
     def standing(self, row: Row, method: str) -> Standing:
         """Only attempts on the row's current content count."""
+        if not self._standings:  # a new run need not hash every row
+            return Standing()
         return self._standings.get(seed_from(row.id, method, row.content_hash)) or Standing()
