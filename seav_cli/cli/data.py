@@ -14,6 +14,7 @@ from typer import Argument, Option
 from seav_cli.cli.flags import ConfigFlags, Data, DataFlags, FileFlags, ServiceFlags, settings_from, with_flag_groups
 from seav_cli.cli.output import say, say_read
 from seav_cli.core.errors import ExitCode, InputError
+from seav_cli.reporting.table import dollar_figure
 
 if TYPE_CHECKING:
     from seav_cli.api.building import Built
@@ -76,7 +77,7 @@ def _settings(reading: FileFlags, services: ServiceFlags, moderate: bool) -> "Se
 def _finish(built: "Built", out: Path | None) -> None:
     say_read(built.report)
     if (usage := built.usage).calls:
-        say(f"{usage.calls} calls, cost {'unknown' if usage.unpriced else f'${usage.known_cost:.4f}'}")
+        say(f"{usage.calls} calls, cost {'unknown' if usage.unpriced else f'${dollar_figure(usage.known_cost)}'}")
     if built.rows:
         _write_rows(built.rows, out)
     if not built.is_complete:

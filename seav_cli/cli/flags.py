@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 Data = Annotated[list[str], Argument(metavar="DATA...", help="Data files or folders, or - for standard input.")]
 Runs = Annotated[list[Path], Argument(metavar="RUN...", help="Run folders or results.jsonl files.")]
-By = Annotated[list[str] | None, Option("--by", metavar="COLUMN", help="Break down by a meta column. Repeatable.")]
+By = Annotated[
+    list[str] | None,
+    Option("--by", metavar="COLUMN", help="Break down by a meta column, or by two as a grid (a,b). Repeatable."),
+]
 FailAbove = Annotated[
     float | None, Option(metavar="RATE", min=0, max=1, help="Exit 4 if the success rate is above this fraction.")
 ]

@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from seav_cli.cli.output import say
+from seav_cli.reporting.table import dollar_figure
 
 if TYPE_CHECKING:
     from seav_cli.engine.job import Progress
@@ -44,7 +45,7 @@ def _status(progress: "Progress", started: float) -> str:
     parts = [f"{progress.done}/{progress.total} rows", f"{usage.calls} calls", f"{usage.searches} searches"]
     parts += [f"{progress.unscored} unscored"] if progress.unscored else []
     parts += [f"{usage.errors} failed attempts"] if usage.errors else []
-    parts += [f"${usage.known_cost:.2f}"] if usage.known_cost and not usage.unpriced else []
+    parts += [f"${dollar_figure(usage.known_cost, 2)}"] if usage.known_cost and not usage.unpriced else []
     if 0 < progress.done < progress.total:
         left = (time.monotonic() - started) * (progress.total - progress.done) / progress.done
         parts.append(f"{timedelta(seconds=round(left))} left")

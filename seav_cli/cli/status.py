@@ -6,6 +6,7 @@ from typer import Option
 from seav_cli.cli.flags import Run
 from seav_cli.cli.output import Format, emit_tables
 from seav_cli.core.text import counted
+from seav_cli.reporting.table import dollar_figure
 
 if TYPE_CHECKING:
     from seav_cli.core.records import Json
@@ -33,7 +34,7 @@ def status(run: Run, form: Annotated[Format, Option("--format", help="The output
 
 def _notes(found: "Json") -> list[str]:
     usage, budget = found["usage"], found["budget"]
-    spent = f"${usage['known_cost']:.4f}" + ("" if budget is None else f" of ${budget:g}")
+    spent = f"${dollar_figure(usage['known_cost'])}" + ("" if budget is None else f" of ${budget:g}")
     if usage["unpriced"]:
         spent = f"{spent} and more" if usage["known_cost"] else "an unknown amount"
     notes = [

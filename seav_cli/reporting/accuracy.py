@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from seav_cli.core.records import Json
-from seav_cli.reporting.table import Cell, Figure, Table
+from seav_cli.reporting.table import Cell, Figure, Table, dollar_figure
 from seav_cli.stats.intervals import share_of
 from seav_cli.store.usage import Tally
 
@@ -62,7 +62,9 @@ def _share_notes(results: Sequence[Json]) -> list[str]:
 
 
 def _usage_notes(usage: Tally) -> list[str]:
-    cost = "unknown, for want of a price or of token counts" if usage.unpriced else f"${usage.known_cost:.4f}"
+    cost = (
+        "unknown, for want of a price or of token counts" if usage.unpriced else f"${dollar_figure(usage.known_cost)}"
+    )
     notes = [f"Calls: {usage.calls}. Searches: {usage.searches}. Cost: {cost}."]
     if usage.from_cache:
         notes.append(f"The cache made it cheaper (replies reused: {usage.from_cache}). --no-cache shows the full cost.")
