@@ -60,6 +60,7 @@ for _command in (
     compare.compare,
     report.report,
     show.show,
+    status.status,
     merge.merge,
     tables.tables,
     fit.fit,

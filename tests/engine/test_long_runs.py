@@ -1,6 +1,5 @@
 """The order of grading, a run's state and status, the sampled estimate, and which folder a run takes."""
 
-import json
 import shutil
 import threading
 from pathlib import Path
