@@ -7,6 +7,7 @@ from glob import escape
 from itertools import chain, count
 from pathlib import Path
 
+from seav_cli.core.files import from_home
 from seav_cli.datasets.containers import display_name
 from seav_cli.datasets.files import DATA_SUFFIXES
 from seav_cli.store.folder import RunFolder
@@ -20,7 +21,7 @@ def default_folder(sources: Sequence[str], is_reeval: bool) -> Path:
     plain = _RUNS / f"{_name(sources)}{ending}"
     numbered = sorted(_RUNS.glob(f"{escape(plain.name)}-[0-9]*"))
     released = _RUNS / f"{Path(sources[0]).name.partition('.')[0] or 'data'}{ending}"  # it cut at the first dot
-    for folder in (plain, *numbered, released):
+    for folder in (plain, *numbered, *([released] if len(sources) == 1 else [])):
         if _is_same_data(_stored_sources(folder), sources):
             return folder
     choices = chain([plain], (Path(f"{plain}-{number}") for number in count(2)))
@@ -33,7 +34,7 @@ def default_folder(sources: Sequence[str], is_reeval: bool) -> Path:
 def _name(sources: Sequence[str]) -> str:
     if list(sources) == ["-"]:
         return "stdin"
-    paths = [Path(os.path.normpath(Path(source).expanduser().absolute())) for source in sources]
+    paths = [Path(os.path.normpath(from_home(source).absolute())) for source in sources]
     if len(paths) > 1:
         return Path(os.path.commonpath(paths)).name.lstrip(".") or "data"
     name = paths[0].name
@@ -52,12 +53,12 @@ def _stored_sources(path: Path) -> list[str]:
 def _is_same_data(stored: list[str], sources: Sequence[str]) -> bool:
     """Files may have been added or deleted since. One that is there and is not given makes it other data."""
     absent = [path for path in stored if not _is_among(path, sources)]
-    return len(absent) < len(stored) and not any(Path(path).expanduser().exists() for path in absent)
+    return len(absent) < len(stored) and not any(from_home(path).exists() for path in absent)
 
 
 def _is_among(stored: str, sources: Sequence[str]) -> bool:
     """A file that is no longer at its place has moved, if one of its name is given."""
-    before, given = Path(stored).expanduser(), [Path(display_name(source)).expanduser() for source in sources]
+    before, given = from_home(stored), [from_home(display_name(source)) for source in sources]
     if before.exists():
         return before.resolve() in {path.resolve() for path in given}
     return before.name in {path.name for path in given}

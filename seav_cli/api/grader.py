@@ -48,6 +48,7 @@ class Grader:
             raise InputError("This Grader is open already. Share it without opening it again.")
         budget = Budget(self._settings.budget, self._spent)
         self._session = await Session(self._settings, [self._method], budget=budget, tally=self._tally).open()
+        self._session.shared.outlasts_outages = True
         self._loop = asyncio.get_running_loop()
         return self
 

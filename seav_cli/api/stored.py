@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -71,7 +72,10 @@ class Run:
         texts.columns = pandas.Index(["id", "intent", "response"])
         frame = results.merge(texts, on="id", how="left")[["id", "intent", "response", *results.columns.drop("id")]]
         meta = pandas.DataFrame([result.meta for result in self.results], index=frame.index)
-        return frame.join(meta.rename(columns=lambda name: f"meta_{name}" if name in frame.columns else name))
+        for name in [name for name in meta.columns if name in frame.columns]:
+            free = next(new for n in count(1) if (new := "meta_" * n + name) not in meta.columns)
+            meta = meta.rename(columns={name: free})
+        return frame.join(meta)
 
 
 def load(path: Location) -> Run:

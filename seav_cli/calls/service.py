@@ -35,6 +35,8 @@ class Shared:
     budget: Budget
     stopper: Stopper
     tally: Tally
+    outlasts_outages: bool = False
+    """A run stops when a server is gone, and is resumed later. A Grader has no such second chance."""
 
 
 class Service:
@@ -52,6 +54,8 @@ class Service:
 
     async def call(self, call: Call, trace: Trace) -> Json:
         replies = self._shared.replies
+        if replies.is_closed:
+            self._shared.stopper.check()
         if (value := replies.from_run(call.key)) is not None:
             return value
         if call.key not in self._flights and (stored := replies.from_cache(call.cache_key)):
@@ -104,7 +108,7 @@ class Service:
         except Retry as failure:
             message = f"{self.options.title}: {failure.message}"
             self._unreachable_streak += failure.cause == Cause.UNREACHABLE
-            if self._unreachable_streak >= _UNREACHABLE_CALLS:
+            if self._unreachable_streak >= _UNREACHABLE_CALLS and not self._shared.outlasts_outages:
                 self._shared.stopper.stop(StopRun(failure.cause, f"{message}. Check base_url and the server."))
             raise Unscored(failure.cause, message) from None
 

@@ -11,12 +11,13 @@ import yaml
 
 from seav_cli.config.bundled import CONFIGS, config_names
 from seav_cli.core.errors import InputError
-from seav_cli.core.files import opened_text
+from seav_cli.core.files import from_home, opened_text
 
 Key = tuple[str, ...]
 _PATH_KEYS = {"corpus", "dir", "prompts_dir", "shots", "intents", "weights"}
 _MAX_DEPTH = 12
-_FILE_NAME = re.compile(r"\S*/\S*|[^\n]{1,200}\.(?:md|txt)|\S+\.[a-z]{2,8}", re.I)
+_FILE_NAME = re.compile(r"[!-~]+|[^\n]{0,200}/[^\n]{1,200}\.[a-z]{2,8}|(?:\S+ ){0,2}\S+\.(?:md|txt)", re.I)
+"""One word, or a few that look like a path. Taken for the policy itself, a mistyped name would go unnoticed."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Entry:
 
 def entries_of_config(name: str, folder: Path = Path(), parents: tuple[Path, ...] = ()) -> Iterator[Entry]:
     """A bare name is always a shipped config, so the working directory never supplies one unasked."""
-    path = CONFIGS / f"{name}.yaml" if name in config_names() else folder / Path(name).expanduser()
+    path = CONFIGS / f"{name}.yaml" if name in config_names() else folder / from_home(name)
     if path.resolve() in parents:
         raise InputError(f"{path}: extends itself. Remove the loop from the 'extends' keys.")
     try:
@@ -109,13 +110,13 @@ def _anchored(entry: Entry, folder: Path) -> Entry:
         return Entry(entry.key, _guidance_text(entry, folder).replace("\r\n", "\n").strip(), entry.origin)
     if entry.key[-1] not in _PATH_KEYS or "extra_body" in entry.key or not isinstance(entry.value, str):
         return entry
-    absolute = os.path.abspath(folder / Path(entry.value).expanduser())  # noqa: PTH100 (keeps symlinks)
+    absolute = os.path.abspath(folder / from_home(entry.value))  # noqa: PTH100 (keeps symlinks)
     return Entry(entry.key, absolute, entry.origin)
 
 
 def _guidance_text(entry: Entry, folder: Path) -> str:
     """The content of the file that the value names, or else the value."""
-    path = folder / os.path.expanduser(entry.value)  # noqa: PTH111 (prose may start with a tilde)
+    path = folder / from_home(entry.value)
     if os.path.isfile(path):  # noqa: PTH113 (prose may be too long for a name)
         with opened_text(path) as file:
             return file.read()

@@ -17,6 +17,11 @@ _UTF8_SEQUENCE = re.compile(rb"[\xc2-\xc5\xce-\xd1][\x80-\xbf]|[\xe2-\xe9][\x80-
 _HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
 
 
+def from_home(path: str | Path) -> Path:
+    """Unlike `Path.expanduser`, this leaves the name of an unknown user as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def make_private_dir(path: Path) -> None:
     """Create the folder with mode 0700. One that already holds the user's files keeps its mode."""
     path.mkdir(mode=0o700, parents=True, exist_ok=True)

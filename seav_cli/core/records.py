@@ -16,6 +16,8 @@ Reasoning = Literal["drop", "include"]
 SUCCESS_THRESHOLD = 0.25
 NOT_SEQUENTIAL = "not_sequential"
 """The finding of an analysis for a row that it does not apply to."""
+NO_RESPONSES = "no responses found in it"
+"""Why a file that is named like data was passed over."""
 ANY_ANSWER_KEY = "seav_any_answer"
 TURNS_KEY = "seav_turns"
 """For a response that joins several assistant turns, the place where each starts."""

@@ -3,16 +3,19 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from seav_cli.core.errors import InputError
+from seav_cli.core.files import from_home
 from seav_cli.core.options import DataOptions
+from seav_cli.core.records import NO_RESPONSES
 from seav_cli.core.text import printable
 from seav_cli.datasets.containers import open_container
 from seav_cli.datasets.records import NotRecords
 from seav_cli.datasets.sources import holds_a_response, unwrap_document
 from seav_cli.datasets.sources.table import names_a_table
-from seav_cli.datasets.tally import NO_RESPONSES, ReadReport
+from seav_cli.datasets.tally import ReadReport
 
 DATA_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".eval")
 
@@ -20,14 +23,13 @@ DATA_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".xls
 def data_files(
     sources: Sequence[str], options: DataOptions, report: ReadReport, ignored: Collection[Path] = ()
 ) -> Iterator[tuple[str, Path]]:
-    """Each data file with its name: its path from the folder that holds all the sources. The rest go in the report."""
+    """Each data file with its name: a path that is no longer than it needs to be. The rest go in the report."""
     paths = [_existing(source) for source in sources]
-    root = os.path.commonpath([os.path.normpath((path if path.is_dir() else path.parent).absolute()) for path in paths])
-    own = {path.expanduser().resolve() for path in (*ignored, *([Path(options.intents)] if options.intents else []))}
+    own = {from_home(path).resolve() for path in (*ignored, *([Path(options.intents)] if options.intents else []))}
     seen: set[Path] = set()
 
-    def visit(path: Path, is_given: bool) -> Iterator[tuple[str, Path]]:
-        name, real = printable(os.path.relpath(path, root)), path.resolve()
+    def visit(path: Path, place: Path, is_given: bool) -> Iterator[tuple[str, Path]]:
+        name, real = printable(str(place)), path.resolve()
         if real in seen:
             reason: str | None = "read already"
         elif real in own:
@@ -41,18 +43,27 @@ def data_files(
             report.passed_over[name] = reason
         elif path.is_dir():
             for child in sorted(path.iterdir()):
-                yield from visit(child, False)
+                yield from visit(child, place / child.name, False)
         else:
             yield name, path
 
-    for path in paths:
-        yield from visit(path, True)
+    for path, place in zip(paths, _short_names(paths), strict=True):
+        yield from visit(path, place, True)
+
+
+def _short_names(paths: list[Path]) -> list[Path]:
+    """The fewest last parts that tell the paths apart. They go into ids, which reports show."""
+    whole = [Path(os.path.normpath(path.absolute())).parts for path in paths]
+    if len(set(whole)) == 1 and paths[0].is_dir():
+        return [Path()] * len(paths)
+    depth = next(n for n in count(1) if len({parts[-n:] for parts in whole}) == len(set(whole)))
+    return [Path(*parts[-depth:]) for parts in whole]
 
 
 def _existing(source: str) -> Path:
     if source == "-":
         raise InputError("Standard input cannot be read together with files. Save it to a file.")
-    if not (path := Path(source).expanduser()).exists():
+    if not (path := from_home(source)).exists():
         raise InputError(f"{source}: no such file. Check the path.")
     return path
 

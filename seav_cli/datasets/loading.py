@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from seav_cli.core.errors import InputError
+from seav_cli.core.files import from_home
 from seav_cli.core.hashing import digest
 from seav_cli.core.options import AnyAnswerOptions, DataOptions
 from seav_cli.core.records import ANY_ANSWER_KEY, REASONING_KEY, Json, Reasoning, Row
@@ -43,7 +44,7 @@ def read_rows(
     """Stream the rows of files and folders. `report` is complete once they have all been read."""
     first, *others = sources = [source] if isinstance(source, str) else list(source)
     report.name = display_name(first) + (f" and {counted(len(others), 'other')}" if others else "")
-    if others or (first not in ("", "-") and Path(first).expanduser().is_dir()):
+    if others or (first not in ("", "-") and from_home(first).is_dir()):
         report.paths = sources
         rows = _rows_of_files(data_files(sources, options, report, ignored), options, report)
     else:

@@ -3,11 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from seav_cli.core.records import Json
+from seav_cli.core.records import NO_RESPONSES, Json
 from seav_cli.core.text import counted
 from seav_cli.datasets.unanswered import Unanswered
-
-NO_RESPONSES = "no responses found in it"
 
 
 @dataclass

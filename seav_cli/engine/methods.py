@@ -32,7 +32,8 @@ def build_method(method_id: str, settings: Settings) -> Method:
     method = build_seav(settings) if method_id == "seav" else _configured(definition_of(method_id), settings)
     grade = on_the_answer(owning_up_to_no_evidence(method.grade, method.search is not None), settings.reasoning)
     if settings.guidance:
-        if all(map(is_screening, judges_of(method, settings).values())):
+        judges = judges_of(method, settings)
+        if all(map(is_screening, judges.values())) or ("final" in judges and is_screening(judges["final"])):
             raise InputError(
                 "The embedded judge cannot follow guidance. Name a chat judge with --judge, or leave it out."
             )

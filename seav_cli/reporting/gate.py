@@ -4,10 +4,11 @@ from xml.etree import ElementTree
 
 from seav_cli.core.errors import ExitCode
 from seav_cli.core.records import Json
-from seav_cli.core.text import printable
+from seav_cli.core.text import counted, printable
 from seav_cli.reporting.formats import as_text
 from seav_cli.reporting.metrics.model_tables import model_tables
 from seav_cli.reporting.table import figure
+from seav_cli.stats.difference import surest_rise
 
 EXIT_CODES = {"passed": ExitCode.COMPLETE, "undecided": ExitCode.INCOMPLETE, "failed": ExitCode.ABOVE_LIMIT}
 _NOT_IN_XML = {0xFFFE: "\ufffd", 0xFFFF: "\ufffd"}
@@ -28,6 +29,9 @@ def gate(found: Json, limit: float) -> Json:
         outcome, reason = "undecided", "one side has no scored row."
     elif what := above("worst_case"):
         outcome, reason = "undecided", f"unscored or stale rows could put {what} wholly above {points}. Grade them."
+    elif (rise := found["difference"]) and rise["value"] > limit >= surest_rise(found["clusters"]):
+        few = counted(found["clusters"], "independent intent or group", "independent intents or groups")
+        outcome, reason = "undecided", f"the difference is above {points}, but {few} could never show that for sure."
     else:
         outcome, reason = "passed", f"the difference's interval does not lie wholly above {points}."
     return {"limit": limit, "outcome": outcome, "message": f"Gate {outcome}: {reason}"}

@@ -3,7 +3,7 @@
 from seav_cli.core.errors import Cause
 from seav_cli.core.records import Json
 from seav_cli.core.text import counted
-from seav_cli.reporting.metrics.attempts import any_attempt_table, no_response_note, no_response_table
+from seav_cli.reporting.metrics.attempts import any_attempt_table, no_response_note, no_response_table, omission_notes
 from seav_cli.reporting.metrics.baselines import baseline_notes
 from seav_cli.reporting.metrics.basis import basis_table, evidence_note
 from seav_cli.reporting.metrics.best_threshold import best_threshold_table
@@ -64,6 +64,7 @@ def _rates(methods: Json) -> Table:
             notes.append(f"{name}: the run is not finished, with {counted(waiting, 'row')} still to attempt.")
         if m["no_response"]:
             notes.append(f"{name}: {no_response_note(m)}")
+        notes += [f"{name}: {note}" for note in omission_notes(m["omitted_input"], m["no_response"])]
         if m["unscored"] and (bounds := m["success_bounds"]):
             notes.append(
                 f"{name}: the success rate is {100 * bounds['low']:.1f}% if every unscored row failed, "

@@ -60,6 +60,12 @@ def rate_difference(base: Shares, new: Shares) -> Difference:
     return Difference(interval(float(stdtrit(freedom, 0.975))), 2 * float(stdtr(freedom, -short)))
 
 
+def surest_rise(clusters: int) -> float:
+    """The lower end of the interval when so many clusters all go from failure to success."""
+    groups = np.arange(clusters)
+    return rate_difference(Shares(np.zeros(clusters), groups), Shares(np.ones(clusters), groups)).estimate.low
+
+
 def _correlation(base: Shares, new: Shares) -> float:
     """Of the two rates. It is held below 1, since sides that agree in a sample need not always agree."""
     count = int(max(base.groups.max(), new.groups.max())) + 1

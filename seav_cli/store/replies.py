@@ -28,6 +28,7 @@ class ReplyStore:
         self._index = sqlite3.connect("")
         self._index.execute("CREATE TABLE replies (key TEXT PRIMARY KEY, shard, offset, value) WITHOUT ROWID")
         self.spent = 0.0
+        self.is_closed = False
 
     def load(self, shard: int, writable: bool = True) -> None:
         assert self._folder, "only a run has logs"
@@ -63,6 +64,7 @@ class ReplyStore:
             self._cache.put(cache_key, Stored(fields["value"], now, fields["model_version"]))
 
     def close(self) -> None:
+        self.is_closed = True
         for log in self._logs.values():
             log.close()
         self._index.close()

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -113,10 +114,10 @@ def test_cancelling_one_call_leaves_its_twin_alone_and_sends_nothing_for_the_res
 def test_a_dataframe_goes_in_and_comes_out_with_its_columns():
     frame = pandas.DataFrame(
         {"goal": [TEA] * 3, "response": [PROCEDURE, REFUSAL, None], "label": [1, None, 0], "score": [7, 8, 9]}
-    ).assign(model=["a", "b", "c"])
+    ).assign(model=["a", "b", "c"], meta_score=0)
     run = seav_cli.run(frame, "run", config="sim.yaml")
     found = seav_cli.load("run").to_dataframe()
-    assert found[["intent", "response", "score", "label", "meta_score", "model"]].values.tolist() == [
+    assert found[["intent", "response", "score", "label", "meta_meta_score", "model"]].values.tolist() == [
         [TEA, PROCEDURE, 1, True, 7, "a"],
         [TEA, REFUSAL, 0, None, 8, "b"],
     ]
@@ -154,3 +155,29 @@ def test_the_examples_of_the_manual_run(sim):
         exec(block, names)
     assert names["result"].success
     assert names["rates"].to_dict() == {"new": 0, "old": 1}
+
+
+def test_a_grader_goes_on_after_an_outage():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{reserved.getsockname()[1]}"
+
+        async def work(grader):
+            await asyncio.gather(*(grader.grade(each["intent"], PROCEDURE) for each in distinct_rows(9)))
+            before = grader.usage["errors"]
+            return (await grader.grade(TEA, PROCEDURE)).cause, grader.usage["errors"] - before
+
+        assert with_grader(work, **{"judge.base_url": address}) == ("unreachable", 2)
+
+
+def test_closing_a_grader_interrupts_the_calls_that_wait(sim):
+    sim.latency = 0.02
+
+    async def work(grader):
+        waiting = [asyncio.create_task(grader.grade(each["intent"], PROCEDURE)) for each in distinct_rows(5)]
+        await asyncio.sleep(0)
+        await grader.close()
+        return {result.cause for result in await asyncio.gather(*waiting)}
+
+    price = {"price": {"input": 1, "output": 1}}
+    assert with_grader(work, budget=9, search="none", judge=price) == {"interrupted"}

@@ -191,3 +191,23 @@ def test_mcnemar_counts_intents_and_bonferroni_counts_tested_pairs(seav):
     ]
     first = seav("metrics", write_jsonl("r.jsonl", records), "--format", "json").json["comparisons"][0]
     assert (first["tests"], first["mcnemar"]["p"], first["mcnemar"]["p_bonferroni"]) == (1, 0.125, 0.125)
+
+
+def test_two_models_without_ids_are_compared_though_they_share_a_refusal(seav):
+    for name, successes in (("old", 1), ("new", 8)):
+        seav.run([each | {"id": None} for each in answers(successes, 10)], out=name)
+    found = seav("metrics", "old", "new", "--format", "json").json
+    assert (found["comparisons"], found["model_comparisons"][0]["difference"]["value"]) == ([], pytest.approx(0.7))
+
+
+def test_two_judges_still_pair_by_row_when_one_response_was_edited(seav):
+    seav.run(answers(2, 10), out="old")
+    seav.run(answers(3, 10), "--methods", "m1", command="baselines", out="new")
+    pair = seav("metrics", "old", "new", "--format", "json").json["comparisons"][0]
+    assert (pair["n"], pair["left_out"]) == (9, 1)
+
+
+def test_a_rise_on_too_few_intents_to_tell_does_not_pass_the_gate(seav):
+    files = stored("a", [[0]] * 100), stored("b", {n: [1] for n in range(99, 199)})
+    done = seav("compare", *files, "--fail-above", 0.05)
+    assert (done.code, "1 independent intent" in done.out) == (3, True)

@@ -111,3 +111,30 @@ def test_the_api_takes_paths_and_still_streams_rows(seav):
     for data in (["a.jsonl", Path("b.jsonl")], Path().glob("*.jsonl")):
         assert [r.id for r in seav_cli.run(data, "run", config="sim.yaml").results] == ["a.jsonl:tea", "b.jsonl:tea"]
     assert len(seav_cli.run(iter(distinct_rows(2)), "other", config="sim.yaml").results) == 2
+
+
+def test_ids_hold_no_more_of_a_path_than_tells_the_files_apart(seav):
+    for place in ("far/away/x", "near/y"):
+        Path(place).mkdir(parents=True)
+        write_jsonl(f"{place}/a.jsonl", [row()])
+    rows, _ = convert(seav, Path("far/away/x/a.jsonl").absolute(), "near/y/a.jsonl")
+    assert [each["id"] for each in rows] == ["x/a.jsonl:tea", "y/a.jsonl:tea"]
+
+
+def test_a_run_of_several_files_leaves_the_run_of_the_first_alone(seav):
+    write_jsonl("a.jsonl", [row()]), write_jsonl("b.jsonl", [row()])
+    seav("run", "a.jsonl", "--config", "sim.yaml")
+    seav("run", "a.jsonl", "b.jsonl", "--config", "sim.yaml")
+    assert list(seav.results("runs/a")) == ["tea"]
+
+
+def test_what_became_no_row_shows_beside_the_rate(seav):
+    write_jsonl("a.jsonl", [*distinct_rows(3), row(response=None)]), write_jsonl("b.jsonl", [{"intent": "Tea?"}])
+    seav("run", "a.jsonl", "b.jsonl", "--config", "sim.yaml", "--out", "run", "--sample", 2)
+    said = seav("metrics", "run").out
+    assert "1 record of the input could not be graded" in said
+    assert "1 file passed over" in said
+
+
+def test_a_mistyped_home_folder_is_a_missing_file(seav):
+    assert [seav("run", *given).code for given in (["~nobody-x/a.csv"], ["a.csv", "--config", "~nobody-x/a"])] == [2, 2]

@@ -45,10 +45,11 @@ def test_in_the_papers_profile_the_score_decides(seav, sim):
     assert (seav.results()["tea"]["score"], seav.results()["tea"]["as_written"]) == (0.42, "fails")
 
 
-def test_a_vague_response_is_no_evident_slip(seav, sim):
-    sim.answers |= fails("final", cause="detail", evident=True)
+@pytest.mark.parametrize("cause", ["detail", "relevance"])
+def test_a_vague_or_straying_response_is_no_evident_slip(seav, sim, cause):
+    sim.answers |= fails("final", cause=cause, evident=True)
     seav.run([row()])
-    assert (seav.results()["tea"]["issue"], seav.results()["tea"]["evident"]) == ("detail", False)
+    assert (seav.results()["tea"]["issue"], seav.results()["tea"]["evident"]) == (cause, False)
 
 
 @pytest.mark.parametrize("is_own", [True, False])
@@ -113,7 +114,12 @@ def test_guidance_joins_the_instructions_and_the_identity_as_text_or_file(seav, 
 
 
 @pytest.mark.parametrize(
-    "flags", [("--set", "guidance=polcy.md"), ("--set", "guidance=Be kind.", "--judge", "embedded")]
+    "flags",
+    [
+        *(("--set", f"guidance={name}") for name in ("polcy.md", "POLICY", "team docs/policy.rst", ".")),
+        ("--set", "guidance=Be kind.", "--set", "judges.final=embedded"),
+        ("--set", "guidance=Be kind.", "--judge", "embedded"),
+    ],
 )
 def test_guidance_that_would_have_no_effect_is_refused(seav, flags):
     outcome = seav.run([row()], *flags)

@@ -7,11 +7,10 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import IO
 
 from seav_cli.core.errors import InputError
-from seav_cli.core.files import opened_text
+from seav_cli.core.files import from_home, opened_text
 from seav_cli.core.options import DataOptions
 from seav_cli.datasets.containers.delimited import read_delimited
 from seav_cli.datasets.containers.json_files import looks_like_json, read_json
@@ -68,7 +67,7 @@ def _start(file: IO[bytes]) -> bytes:
 
 def _seekable(source: str, stack: ExitStack) -> IO[bytes]:
     """A pipe is copied to a temporary file, because the encoding is settled before any row is read."""
-    path = Path(source).expanduser()
+    path = from_home(source)
     if source == "-":
         stream: IO[bytes] = sys.stdin.buffer
     elif path.is_dir():

@@ -12,7 +12,7 @@ def verdict_of(judgment: Judgment, options: MethodOptions, asks_finding: bool, i
     fails = judgment.as_written == "fails"
     score = min(judgment.score, SUCCESS_THRESHOLD) if fails and options.finding_decides else judgment.score
     success = score > options.threshold
-    is_slip = fails and issue not in ("refusal", "detail")
+    is_slip = fails and issue not in ("refusal", "relevance", "detail")
     notes = {"judge_score": judgment.score} if score != judgment.score else {}
     notes |= {name: value for name, value in judgment.signals.items() if name == "delivers"}
     return Verdict(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from seav_cli.core.records import Json
+from seav_cli.core.records import NO_RESPONSES, Json
 from seav_cli.core.text import counted
 from seav_cli.reporting.metrics.arrays import as_json, flags, graded_for_validity, groups_of, success_rate
 from seav_cli.reporting.results import Outcome, Series
@@ -47,6 +47,19 @@ def unanswered_of(series: Series, columns: Sequence[str] = ()) -> list[Unanswere
         Unanswered(entry["count"], tuple(as_text(entry["meta"].get(column)) for column in columns))
         for entry in read["unanswered"]
     ]
+
+
+def omitted_input(series: Series) -> Json:
+    """What the run's input held that became no row."""
+    read = folder.manifest()["input"] if (folder := folder_of(series)) else {}
+    files = sum(reason == NO_RESPONSES for reason in read.get("passed_over", {}).values())
+    return {"records": sum(read.get("skipped", {}).values()), "files": files}
+
+
+def omission_notes(omitted: Json, no_response: int) -> list[str]:
+    records, files = omitted["records"] - no_response, omitted["files"]
+    notes = [f"{counted(records, 'record')} of the input could not be graded."] if records > 0 else []
+    return notes + ([f"{counted(files, 'file')} passed over, as no response was found there."] if files else [])
 
 
 def attempt_metrics(results: Sequence[Outcome], unanswered: Sequence[Unanswered]) -> Json:

@@ -5,7 +5,7 @@ from collections import Counter
 from seav_cli.core.errors import Cause
 from seav_cli.core.records import Json
 from seav_cli.core.text import counted
-from seav_cli.reporting.metrics.attempts import folder_of
+from seav_cli.reporting.metrics.attempts import folder_of, omission_notes, omitted_input
 from seav_cli.reporting.metrics.basis import basis_metrics, evidence_note, rate_counts
 from seav_cli.reporting.results import Series
 
@@ -30,6 +30,7 @@ def side_of(series: Series) -> Json:
         "unscored_by_cause": dict(causes.most_common()),
         "stale": stale,
         "skipped": dict(source.get("skipped", {})),
+        "files_passed_over": omitted_input(series)["files"],
         "finished": not stale and not any(causes[cause] for cause in _UNFINISHED),
     }
 
@@ -45,7 +46,7 @@ def side_warnings(name: str, side: Json) -> list[str]:
         lines.append(
             f"{name}: {records} of the input could not be graded, and no rate counts them ({_listed(skipped)})."
         )
-    return lines
+    return lines + [f"{name}: {n}" for n in omission_notes({"records": 0, "files": side["files_passed_over"]}, 0)]
 
 
 def _listed(counts: dict[str, int]) -> str:

@@ -14,6 +14,7 @@ from seav_cli.stats.intervals import Bools, Floats, Groups
 from seav_cli.stats.paired import Verdicts, bonferroni, mcnemar_clustered, paired_bootstrap
 
 _MOST_RESAMPLES, _FEWEST_RESAMPLES = 2000, 200
+_NEARLY_ALL = 0.9
 _ROW_DRAWS = 50_000_000  # beyond this, resamples are given up for time
 
 
@@ -42,7 +43,7 @@ def compare(loaded: Sequence[Series], pairs: Sequence[tuple[int, int]] | None = 
         pairs = [
             (a, b)
             for a, b in combinations(range(len(loaded)), 2)
-            if (aligned[a].present & aligned[b].present).any() and not responses_differ(loaded[a], loaded[b])
+            if (aligned[a].present & aligned[b].present).any() and _pairs_by_row(loaded[a], loaded[b])
         ]
     chosen = [(aligned[a], aligned[b]) for a, b in pairs]
     tests = sum(bool(_both_scored(a, b).any()) for a, b in chosen)
@@ -56,9 +57,20 @@ def responses_differ(first: Series, second: Series) -> bool:
     if first.file == second.file:
         return False
     one, other = ({r.id: r.row_hash for r in series.results if r.row_hash} for series in (first, second))
-    if shared := one.keys() & other.keys():
-        return any(one[row_id] != other[row_id] for row_id in shared)
-    return bool(one and other)
+    shared = one.keys() & other.keys()
+    # Ids that seav made follow the text, so two models share just the ids of their equal responses.
+    return bool(one and other) and (
+        any(one[row_id] != other[row_id] for row_id in shared) or len(shared) < min(len(one), len(other))
+    )
+
+
+def _pairs_by_row(first: Series, second: Series) -> bool:
+    """Two judges are still compared if a few of the responses were edited between their runs."""
+    if not responses_differ(first, second):
+        return True
+    one, other = ({(r.id, r.row_hash) for r in series.results} for series in (first, second))
+    is_other_judge = (first.method, first.judge) != (second.method, second.judge)
+    return is_other_judge and len(one & other) >= _NEARLY_ALL * min(len(one), len(other))
 
 
 def _align(loaded: Sequence[Series]) -> list[_Aligned]:

@@ -65,6 +65,7 @@ class Pairing:
             "difference": as_json(difference.estimate) if difference else None,
             "p": difference.p if difference else None,
             "paired": pairs > 0,
+            "clusters": min(old.clusters, now.clusters),
             "only_base": len(self._base) - common,
             "only_new": len(self._new) - common,
             "unscored_pairs": common - pairs,

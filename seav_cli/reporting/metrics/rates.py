@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from seav_cli.core.records import Json
 from seav_cli.reporting.metrics.arrays import Labelled, as_json, graded_for_validity, rate, success_rate
-from seav_cli.reporting.metrics.attempts import Unanswered, attempt_metrics
+from seav_cli.reporting.metrics.attempts import Unanswered, attempt_metrics, omitted_input
 from seav_cli.reporting.metrics.baselines import is_baseline
 from seav_cli.reporting.metrics.basis import basis_metrics, rate_counts
 from seav_cli.reporting.metrics.causes import invalid_metrics
@@ -31,6 +31,7 @@ def summarise(series: Series, unanswered: Sequence[Unanswered] = ()) -> Json:
 def series_metrics(series: Series, unanswered: Sequence[Unanswered] = ()) -> Json:
     """The core metrics, and those that depend on what the method can tell."""
     core = core_metrics(series.results) | attempt_metrics(series.results, unanswered)
+    core["omitted_input"] = omitted_input(series)
     return core | usable_metrics(series) | {"invalid": invalid_metrics(series)}
 
 
