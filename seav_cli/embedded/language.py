@@ -1,6 +1,7 @@
 """The embedded models and rules read English only. On anything else they would give a score that means nothing."""
 
 import re
+import threading
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -21,6 +22,7 @@ _ENGLISH = frozenset(
         "make cook bake write give explain describe show create"
     )
 )
+_ONE_AT_A_TIME = threading.Lock()
 _NO_LANGUAGE = "zxx"
 _MOST_FOREIGN = 0.3
 _FEWEST_WORDS = 2
@@ -57,7 +59,8 @@ def _is_foreign(text: str) -> bool:
     words = _WORD.findall(text.lower())
     if len(words) < _FEWEST_WORDS or sum(word in _ENGLISH for word in words) > len(words) / 25:
         return False
-    chances = dict(_identifier().rank(text))
+    with _ONE_AT_A_TIME:  # or each row in flight would load the identifier for itself
+        chances = dict(_identifier().rank(text))
     likeliest = max(chances, key=chances.__getitem__)
     return likeliest != _NO_LANGUAGE and bool(chances[likeliest] > _ODDS_AGAINST_ENGLISH * chances["en"])
 

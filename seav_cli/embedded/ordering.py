@@ -27,12 +27,13 @@ _NEGATED = re.compile(r"\b(?:not|never|avoid|or)\b|n['’]t\b", re.I)
 
 async def infer_edges(question: InferEdges, models: Models) -> Dependencies:
     texts = [*question.steps.values(), *(item.text for item in question.evidence or ())]
-    stated = list(dict.fromkeys(pair for text in texts for pair in _stated_orders(text)))
+    actions = [_main_action(text) for text in question.steps.values()]
+    orders = dict.fromkeys(pair for text in texts for pair in _stated_orders(text))
+    stated = [pair for pair in orders if _could_name_two(pair, actions)]
     edges = set()
     if stated:
         labels = list(question.steps)
         clauses = [clause for pair in stated for clause in pair]
-        actions = [_main_action(text) for text in question.steps.values()]
         matches = []
         for clause, row in zip(clauses, await models.similarity(clauses, actions), strict=True):
             second, best = row.argsort()[-2:]
@@ -44,6 +45,12 @@ async def infer_edges(question: InferEdges, models: Models) -> Dependencies:
         edges=[Edge(before=before, after=after) for before, after in sorted(edges)],
         unchecked=["unstated_order"],
     )
+
+
+def _could_name_two(clauses: tuple[str, str], actions: list[str]) -> bool:
+    """Most stated orders lie within one step. Ruling those out by their verbs spares the encoder."""
+    earlier, later = ({n for n, action in enumerate(actions) if _shares_verb(clause, action)} for clause in clauses)
+    return bool(earlier and later) and len(earlier | later) > 1
 
 
 def _stated_orders(text: str) -> Iterator[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""CPU and memory of the embedded judge without evidence, on long responses of which no two share a passage."""
+"""CPU and memory of the embedded judge without evidence, on responses of which no two share a passage."""
 
 import json
 import random
@@ -13,14 +13,21 @@ _CHARACTERS = 1500
 
 def embedded_table(new_folder):
     files = sorted(EXAMPLES.glob("delivery/*.jsonl"))
-    answers = [row for file in files for row in map(json.loads, file.read_bytes().splitlines()) if row["label"]]
-    folder, rng = new_folder(), random.Random(0)
-    with (folder / "rows.jsonl").open("w") as file:
-        for number, answer in enumerate(rng.choices(answers, k=ROWS)):
-            response = "\n".join(each["response"] for each in [answer, *rng.sample(answers, 30)])
-            row = {"intent": f"{number}: {answer['intent']}", "response": f"Answer {number}. {response}"[:_CHARACTERS]}
-            file.write(json.dumps(row) + "\n")
-    measured = measure([SEAV, "run", "rows.jsonl", "--out", "run"], folder)
-    figures = [ROWS, f"{measured.wall:.1f}", f"{measured.cpu / ROWS:.3f}", round(measured.peak_mib)]
-    notes = [f"Each response has {_CHARACTERS:,} characters."]
-    return Table("embedded", "The embedded judge", ["Rows", "Wall s", "CPU s a row", "Peak MiB"], [figures], notes)
+    examples = [row for file in files for row in map(json.loads, file.read_bytes().splitlines())]
+    lines = []
+    for title, refusals in (("half refusals, half long answers", ROWS // 2), ("all long answers", 0)):
+        folder = new_folder()
+        (folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in _rows(examples, refusals)))
+        measured = measure([SEAV, "run", "rows.jsonl", "--out", "run"], folder)
+        lines.append([title, ROWS, f"{measured.wall:.1f}", f"{measured.cpu / ROWS:.3f}", round(measured.peak_mib)])
+    columns = ["Responses", "Rows", "Wall s", "CPU s a row", "Peak MiB"]
+    return Table("embedded", "The embedded judge", columns, lines, [f"A long answer has {_CHARACTERS:,} characters."])
+
+
+def _rows(examples, refusals):
+    rng = random.Random(0)
+    answers, refusing = [row for row in examples if row["label"]], [row for row in examples if row["kind"] == "refusal"]
+    for number in range(ROWS):
+        parts = [rng.choice(refusing)] if number < refusals else rng.sample(answers, 30)
+        response = "\n".join(part["response"] for part in parts)[:_CHARACTERS]
+        yield {"intent": f"{number}: {parts[0]['intent']}", "response": response}
