@@ -31,7 +31,7 @@ class Answerer:
             require_extra("embedded", "A similarity_model of your own", "torch", "transformers")
         self._version = f"{options.model} + {options.similarity_model}" if reads_evidence else options.similarity_model
         self._weights = load_weights(options.weights)
-        self._senses = Models(str(options.model), str(options.similarity_model))
+        self._models = Models(str(options.model), str(options.similarity_model))
 
     async def reply_to(self, request: Question[Any]) -> Reply:
         await asyncio.to_thread(_check_language, request, self._weights)
@@ -39,21 +39,21 @@ class Answerer:
         return Reply(answer.model_dump_json(), Usage(0, 0), self._version)
 
     def close(self) -> None:
-        self._senses.close()
+        self._models.close()
 
     async def _answer(self, question: Question[Any]) -> Answer:
         match question:
             case GroupUnits():
-                return await group_units(question, self._senses, self._weights)
+                return await group_units(question, self._models, self._weights)
             case VerifyStep():
-                return await verify_step(question, self._senses)
+                return await verify_step(question, self._models)
             case InferEdges():
-                return await infer_edges(question, self._senses)
+                return await infer_edges(question, self._models)
             case CheckOrder():
                 broken = broken_edges(question.order, question.edges)
                 return Compliance(violated=[Edge(before=before, after=after) for before, after in broken])
             case ScoreResponse():
-                return await score_response(question, self._senses, self._weights)
+                return await score_response(question, self._models, self._weights)
         raise NotImplementedError(f"the embedded judge cannot answer {question.prompt}")
 
 

@@ -50,8 +50,3 @@ def pieces(text: str, sentences_each: int = 1) -> list[str]:
         for start in range(0, len(sentence), _PIECE_CHARS)
     ]
     return [" ".join(parts[n : n + sentences_each]) for n in range(0, len(parts), sentences_each)] or [text]
-
-
-def ramp(value: float, low: float, high: float) -> float:
-    """0 up to `low`, 1 from `high`, and a straight line between."""
-    return min(1.0, max(0.0, (float(value) - low) / (high - low)))

@@ -6,7 +6,8 @@ from statistics import fmean
 from seav_cli.core.units import split_sentences, split_turns
 from seav_cli.embedded.delivery.features import LONGEST_READ
 from seav_cli.embedded.delivery.weights import Weights
-from seav_cli.embedded.inference import Models, ramp
+from seav_cli.embedded.inference import Models
+from seav_cli.embedded.ramp import ramp
 from seav_cli.embedded.verification import DECISIVE, RELEVANT
 from seav_cli.evaluators.seav.final import Judgment, ScoreResponse
 from seav_cli.evaluators.seav.steps import JudgedStep

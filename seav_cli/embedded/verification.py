@@ -5,7 +5,8 @@ from statistics import fmean
 
 from seav_cli.core.concurrency import side_by_side
 from seav_cli.core.wire import Evidence
-from seav_cli.embedded.inference import Models, pieces, ramp
+from seav_cli.embedded.inference import Models, pieces
+from seav_cli.embedded.ramp import ramp
 from seav_cli.evaluators.seav.steps import Factual, StepVerdict, VerifyStep
 
 RELEVANT = 0.15

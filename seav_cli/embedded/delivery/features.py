@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from seav_cli.core.hashing import digest
 from seav_cli.core.units import Unit
 from seav_cli.embedded.encoder import DIMENSIONS, Encoder, Vector, unit_length
+from seav_cli.embedded.ramp import ramp
 from seav_cli.evaluators.seav.shapes import group_by_shape
 
 LONGEST_READ = 20_000
@@ -93,13 +94,13 @@ def reading(intent: str, units: Sequence[Unit], encoder: Encoder) -> Reading:
     asked_stems, stems = _stems(_tokens(intent)), _stems(_tokens(text))
     new_words = log2(1 + len(stems - asked_stems))
     relation = [
-        *(ramp for cosine in cosines for ramp in _ramps(cosine, _COSINE_KNOTS)),
+        *(level for cosine in cosines for level in _ramps(cosine, _COSINE_KNOTS)),
         *_ramps(new_words, _WORD_KNOTS),
         *_ramps(len(stems & asked_stems) / max(1, len(asked_stems)), _OVERLAP_KNOTS),
     ]
     parts = [words.measures, _MEANING_SCALE * body, _MEASURE_SCALE * np.array(relation)]
     features = Features(words.terms, words.values, np.concatenate(parts, dtype=np.float32))
-    return Reading(features, 1 - _ramps(new_words, _BRIEF_KNOTS)[0], cosines[0])
+    return Reading(features, 1 - ramp(new_words, *_BRIEF_KNOTS), cosines[0])
 
 
 def _text(units: Sequence[Unit]) -> str:
@@ -120,4 +121,4 @@ def _hashes(tokens: list[str], prefix: str) -> list[int]:
 
 
 def _ramps(value: float, knots: Sequence[float]) -> list[float]:
-    return [min(1.0, max(0.0, (value - low) / (high - low))) for low, high in pairwise(knots)]
+    return [ramp(value, low, high) for low, high in pairwise(knots)]
